@@ -1,0 +1,35 @@
+"""Data-preparation nodes that a JSON workflow wires into an Apache Spark job."""
+
+from typing import Any
+
+from fire_nodes.api import Workflow
+from fire_nodes.core.errors import FireNodesError, RunError, WorkflowError
+from fire_nodes.core.node import Combiner, Example, RowTransform, Sink, Source, Transform
+from fire_nodes.core.registry import register
+from fire_nodes.core.report import RunReport
+from fire_nodes.core.row import Row
+from fire_nodes.workflow.catalog import node_types
+
+__all__ = [
+    "Combiner",
+    "Example",
+    "FireNodesError",
+    "Row",
+    "RowTransform",
+    "RunError",
+    "RunReport",
+    "Sink",
+    "Source",
+    "Transform",
+    "Workflow",
+    "WorkflowError",
+    "node_types",
+    "register",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Every node type can be imported from here."""
+    if name[0].isupper() and name in node_types():
+        return node_types()[name]
+    raise AttributeError(f"module 'fire_nodes' has no attribute '{name}'")

@@ -1,0 +1,3 @@
+from fire_nodes.cli import main
+
+main()

@@ -1,0 +1,33 @@
+"""The arguments and options that several commands share."""
+
+from typing import Annotated
+
+import typer
+
+from fire_nodes.api import Workflow
+from fire_nodes.core.errors import WorkflowError
+from fire_nodes.workflow.document import read_json
+
+WorkflowFile = Annotated[str, typer.Argument(metavar="WORKFLOW", help="The workflow's JSON file.")]
+Variables = Annotated[
+    list[str] | None, typer.Option("--var", metavar="NAME=VALUE", help="Set a parameter.")
+]
+SparkSettings = Annotated[
+    list[str] | None, typer.Option("--conf", metavar="KEY=VALUE", help="Set a Spark property.")
+]
+Master = Annotated[str | None, typer.Option(help="Spark's master. Default: this machine.")]
+Verbose = Annotated[bool, typer.Option("--verbose", help="Show Spark's log and stack traces.")]
+
+
+def pairs(given: list[str] | None, option: str) -> dict[str, str]:
+    split = [item.partition("=") for item in given or []]
+    for name, equals, _ in split:
+        if not (name and equals):
+            raise WorkflowError(f"{option} takes NAME=VALUE, not '{name}'.")
+    return {name: value for name, _, value in split}
+
+
+def loaded(file: str, variables: list[str] | None) -> tuple[Workflow, dict[str, str]]:
+    """The workflow that a command was given, and its parameters."""
+    parameters = pairs(variables, "--var")
+    return Workflow(read_json(file), parameters), parameters

@@ -1,0 +1,1 @@
+"""What every node stands on: tables, columns, row errors and row order."""

@@ -1,0 +1,43 @@
+"""What the tables of one plan share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from fire_nodes.core.audit import Audit
+from fire_nodes.core.spark import DataFrame, SparkSession
+
+
+@dataclass
+class Context:
+    """The context of a plan that is handed to the caller, who starts its jobs.
+
+    A run extends it: see `engine.context`.
+    """
+
+    spark: SparkSession
+    is_run: bool = False
+    """A run counts bad rows, enforces thresholds and holds Spark's settings still."""
+    stages_may_rerun: bool = True
+    run_key: str | None = None
+    workflow_name: str | None = None
+    audits: list[Audit] = field(default_factory=list)
+
+    def keep(self, df: DataFrame, *, recomputable: bool) -> DataFrame:
+        """Computes the rows now, and holds them in the partitions in which they came out."""
+        # Unlike a cache, a checkpoint is released when the DataFrame is.
+        return df.localCheckpoint()
+
+    def settle(self, audits: Iterable[Audit]) -> None:
+        """To be called after each job that read every row of a table with these audits."""
+        covered = set(audits)
+        for audit in self.audits:
+            if audit in covered:
+                audit.settle(stages_may_rerun=self.stages_may_rerun)
+
+    def finish_audits(self) -> None:
+        # Last first, because its job also covers the checks upstream of it.
+        for audit in reversed(self.audits):
+            if not audit.done:
+                audit.recount()

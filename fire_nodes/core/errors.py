@@ -1,0 +1,66 @@
+"""Every error that the library raises on purpose."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from fire_nodes.core.report import RunReport
+
+
+@dataclass(frozen=True)
+class Fault:
+    """One thing that is wrong, and where."""
+
+    message: str
+    node: str | None = None
+    field: str | None = None
+    subject: str | None = None
+    """The setting's value, from which the field is found when the raiser does not know it."""
+
+    def __str__(self) -> str:
+        place = [f"node '{self.node}'"] if self.node else []
+        place += [f"field '{self.field}'"] if self.field else []
+        where = ", ".join(place)
+        return f"{where[0].upper()}{where[1:]}: {self.message}" if where else self.message
+
+
+class FireNodesError(Exception):
+    """The root of our errors. `report` is set when a run had begun."""
+
+    report: "RunReport | None" = None
+
+    def __init__(
+        self, *faults: Fault | str, field: str | None = None, subject: str | None = None
+    ) -> None:
+        super().__init__()
+        self.faults = [
+            Fault(fault, field=field, subject=subject) if isinstance(fault, str) else fault
+            for fault in faults
+        ]
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.faults))
+
+
+class WorkflowError(FireNodesError):
+    """The workflow or the call is wrong: running it again cannot help."""
+
+
+class RunError(FireNodesError):
+    """The workflow is sound, but the data, the storage or Spark failed it."""
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A sentence, with a leading space, that offers the nearest name; nothing if none is near."""
+    by_folded = {name.casefold(): name for name in known}
+    near = get_close_matches(word.casefold(), by_folded, n=1)
+    return f" Did you mean '{by_folded[near[0]]}'?" if near else ""
+
+
+def listing(names: Iterable[object], most: int = 12) -> str:
+    """Names for a message, cut short when there are many."""
+    quoted = [f"'{name}'" for name in names]
+    rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest

@@ -1,0 +1,59 @@
+"""What a run did: the facts behind the summary and the report files."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from pydantic.alias_generators import to_camel
+
+
+@dataclass
+class Reason:
+    """How many rows a node could not process for one cause."""
+
+    column: str | None
+    reason: str
+    rows: int
+
+
+@dataclass
+class NodeReport:
+    id: str
+    type: str
+    on_error: str | None = None
+    rows_in: int | None = None
+    """Set where the run counted them anyway."""
+    rows_affected: int | None = 0
+    """Rows to which `onError` was applied. None if the run failed before they were counted."""
+    reasons: list[Reason] = field(default_factory=list)
+    stopped_at: int | None = None
+    """The row, counted from 1, at which `onError: stop` cut the table."""
+    details: dict[str, Any] = field(default_factory=dict)
+    """What the node found out or chose, such as a separator or a seed."""
+    columns: dict[str, str] = field(default_factory=dict)
+    """The name and Spark type of each column that leaves the node."""
+
+
+@dataclass
+class OutputReport:
+    node: str
+    target: str
+    rows: int | None = None
+    status: Literal["unpublished", "published", "skipped"] = "unpublished"
+
+
+@dataclass
+class RunReport:
+    workflow: str | None
+    run_key: str | None = None
+    started: str = ""
+    seconds: float = 0
+    status: Literal["running", "succeeded", "failed"] = "running"
+    error: str | None = None
+    failed_node: str | None = None
+    warnings: list[str] = field(default_factory=list)
+    nodes: dict[str, NodeReport] = field(default_factory=dict)
+    outputs: dict[str, OutputReport] = field(default_factory=dict)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The report as JSON values, with camelCase keys as in a workflow file."""
+        return asdict(self, dict_factory=lambda pairs: {to_camel(k): v for k, v in pairs})

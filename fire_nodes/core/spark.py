@@ -1,0 +1,27 @@
+"""pyspark, imported on first use, so that checking a workflow never pays for it."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+
+class _OnFirstUse:
+    def __init__(self, module: str) -> None:
+        self._module = module
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(import_module(self._module), name)
+
+
+if TYPE_CHECKING:
+    from pyspark import sql
+    from pyspark.sql import Column, DataFrame, SparkSession
+    from pyspark.sql import functions as F
+    from pyspark.sql import types as T
+else:
+    sql = _OnFirstUse("pyspark.sql")
+    F = _OnFirstUse("pyspark.sql.functions")
+    T = _OnFirstUse("pyspark.sql.types")
+    # For annotations only. At run time the classes are `sql.Column` and so on.
+    Column = DataFrame = SparkSession = Any
+
+__all__ = ["Column", "DataFrame", "F", "SparkSession", "T", "sql"]

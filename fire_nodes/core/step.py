@@ -1,0 +1,60 @@
+"""One node's place in one plan."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from fire_nodes.core.context import Context
+from fire_nodes.core.errors import Fault, FireNodesError
+from fire_nodes.core.failures import translating
+from fire_nodes.core.report import NodeReport
+from fire_nodes.core.spark import SparkSession
+from fire_nodes.core.table import Table
+
+if TYPE_CHECKING:
+    from fire_nodes.core.node import Node
+
+
+@dataclass
+class Step:
+    id: str
+    node: Node
+    context: Context
+    report: NodeReport
+    order_wanted: bool = False
+    """This node or a later one needs row order, so the node's result must have one."""
+    ports: dict[str, Table] = field(default_factory=dict)
+    """Where a node puts the tables that leave by `<id>.<port>`."""
+
+    @property
+    def spark(self) -> SparkSession:
+        return self.context.spark
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Names this node, and the field where it can be told, in errors that name none."""
+        try:
+            with translating():
+                yield
+        except FireNodesError as error:
+            error.faults = [self._placed(fault) for fault in error.faults]
+            raise
+
+    def _placed(self, fault: Fault) -> Fault:
+        if fault.node is not None:
+            return fault
+        settings = self.node.model_dump(by_alias=True, exclude_unset=True)
+        holders = (name for name, value in settings.items() if _holds(value, fault.subject))
+        field = fault.field or (next(holders, None) if fault.subject else None)
+        return replace(fault, node=self.id, field=field)
+
+
+def _holds(setting: object, value: object) -> bool:
+    if isinstance(setting, dict):
+        return _holds([*setting, *setting.values()], value)
+    if isinstance(setting, list):
+        return any(_holds(item, value) for item in setting)
+    return setting == value

@@ -1,0 +1,231 @@
+"""The table that flows between nodes: a DataFrame and what we know about it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from fire_nodes.core.audit import Audit, Reads
+from fire_nodes.core.context import Context
+from fire_nodes.core.errors import WorkflowError, did_you_mean, listing
+from fire_nodes.core.names import col, folded, hidden_name, quoted
+from fire_nodes.core.order import Key, Order
+from fire_nodes.core.spark import Column, DataFrame, F, T
+
+COSTLY = 8
+"""The cost, in computing steps, from which keeping rows is cheaper than making them again."""
+
+_STEPS_BETWEEN_FENCES = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    df: DataFrame
+    """The visible columns in any order, and hidden ones. Users get `visible()`."""
+    columns: tuple[str, ...]
+    context: Context
+    order: Order | None = None
+    """None when no later node needs one."""
+    audits: frozenset[Audit] = frozenset()
+    """Checks upstream that are covered by reading all of this table."""
+    cost: int = 0
+    unfenced: tuple[tuple[str, ...], ...] = ()
+    """The columns computed by each step since the last fence: see `where`."""
+
+    @classmethod
+    def of(cls, df: DataFrame, context: Context, *, cost: int = 0) -> Table:
+        table = cls(df, tuple(df.columns), context, cost=cost)
+        if repeated := [name for name in set(table.columns) if table._is_ambiguous(name)]:
+            raise WorkflowError(
+                f"More than one column is named {listing(sorted(repeated))}. Rename them apart."
+            )
+        return table
+
+    # Columns
+
+    def has(self, name: str) -> bool:
+        return folded(name) in self._spellings
+
+    def find(self, name: str) -> str:
+        """The table's own spelling of a name."""
+        if not self.has(name):
+            hint = did_you_mean(name, self.columns) or f" The columns are {listing(self.columns)}."
+            raise WorkflowError(f"There is no column '{name}'.{hint}", subject=name)
+        return self._spellings[folded(name)][0]
+
+    def type_of(self, name: str) -> T.DataType:
+        return self.types[self.find(name)]
+
+    def column(self, name: str, *kinds: type[T.DataType], wanted: str = "") -> Column:
+        """A column, which must be of one of the `kinds` if any is given; `wanted` says which."""
+        found = self.type_of(name)
+        if kinds and not isinstance(found, (*kinds, T.NullType)):
+            remedy = (
+                "Read it as text with the source's schema field, or put a ChangeToString first."
+                if T.StringType in kinds
+                else "Convert it first with Cast or CastToTypes."
+            )
+            raise WorkflowError(
+                f"Column '{name}' holds {found.simpleString()}, and {wanted} is needed. {remedy}",
+                subject=name,
+            )
+        return col(self.find(name))
+
+    def text(self, name: str) -> Column:
+        column = self.column(name, T.StringType, wanted="text")
+        return column.cast("string") if isinstance(self.type_of(name), T.NullType) else column
+
+    @cached_property
+    def types(self) -> dict[str, T.DataType]:
+        """The type of every column, hidden ones too."""
+        return {field.name: field.dataType for field in self.df.schema}
+
+    @cached_property
+    def _spellings(self) -> dict[str, list[str]]:
+        spellings: dict[str, list[str]] = {}
+        for name in self.columns:
+            spellings.setdefault(folded(name), []).append(name)
+        return spellings
+
+    def _is_ambiguous(self, name: str) -> bool:
+        return len(self._spellings[folded(name)]) > 1
+
+    # Row by row: these keep the order
+
+    def with_columns(self, values: Mapping[str, Column]) -> Table:
+        """Replaces the columns with exactly these names, and puts the others last."""
+        table = self.detached(values).with_hidden(values)
+        return replace(table, columns=tuple(dict.fromkeys([*self.columns, *values])))
+
+    def with_hidden(self, values: Mapping[str, Column]) -> Table:
+        """Adds working columns, named by `hidden_name`. They last until `select`."""
+        if not values:
+            return self
+        table = self._fenced() if len(self.unfenced) >= _STEPS_BETWEEN_FENCES else self
+        df = table.df.withColumns(dict(values))
+        return replace(table, df=df, cost=self.cost + 1, unfenced=(*table.unfenced, tuple(values)))
+
+    def select(self, names: Sequence[str]) -> Table:
+        """Leaves these columns, in this order, and drops working columns."""
+        kept = {*names, *(self.order.columns if self.order else ())}
+        table = self.detached(set(self.columns) - set(names))
+        spare = [name for name in self.types if name not in kept]
+        spare += [name for name in kept - set(names) if name in self.columns]
+        if not spare and tuple(names) == self.columns:
+            return self
+        return replace(table, df=table.df.drop(*spare) if spare else table.df, columns=tuple(names))
+
+    def renamed(self, names: Mapping[str, str]) -> Table:
+        """Gives columns, named exactly, new names all at once."""
+        table = self.detached(names)
+        df = table.df.toDF(*(names.get(name, name) for name in table.types))
+        unfenced = tuple(tuple(names.get(name, name) for name in step) for step in table.unfenced)
+        columns = tuple(names.get(name, name) for name in self.columns)
+        return replace(table, df=df, columns=columns, unfenced=unfenced)
+
+    def where(self, condition: Column) -> Table:
+        """Keeps the rows that meet a condition.
+
+        Spark moves a filter towards the source. That is welcome for stored columns, but it would
+        skip rows that a check must see, and it copies the expression of a computed column for
+        each use, which grows exponentially along a chain. In those cases the filter is fenced.
+        """
+        mentioned = folded(str(condition)).replace("``", "`")
+        computed = any(folded(name) in mentioned for step in self.unfenced for name in step)
+        if computed or any(not audit.done for audit in self.audits):
+            table = self._fenced(condition)
+        else:
+            table = replace(self, df=self.df.where(condition))
+        return replace(table, order=self.order and self.order.uncounted())
+
+    def asserting(self, failure: Column) -> Table:
+        """Evaluates, for every row, an expression that either raises or is null."""
+        return self._fenced(failure.isNull())
+
+    def _fenced(self, condition: Column | None = None) -> Table:
+        # The optimiser moves nothing across a step that it believes to be non-deterministic.
+        fence = hidden_name("fence")
+        always = F.spark_partition_id() == F.col(fence)
+        df = self.df.withColumn(fence, F.spark_partition_id())
+        df = df.where(always if condition is None else condition | ~always).drop(fence)
+        return replace(self, df=df, unfenced=())
+
+    def exploded(self, array: Column) -> tuple[Table, Column]:
+        """One row per element, or one with null where there is none; and that element."""
+        position, element = hidden_name("position"), hidden_name("element")
+        df = self.df.select("*", F.posexplode_outer(array).alias(position, element))
+        order = self.order and replace(
+            self.order.uncounted(), keys=(*self.order.keys, Key(position))
+        )
+        return replace(self, df=df, order=order, cost=self.cost + 1), F.col(element)
+
+    def detached(self, names: Iterable[str] | None = None) -> Table:
+        """Moves the order off these visible columns (or all), so that they are free to change."""
+        if self.order is None:
+            return self
+        changing = set(self.columns if names is None else names) & set(self.columns)
+        copies = {name: hidden_name("key") for name in self.order.columns if name in changing}
+        keys = tuple(k._replace(column=copies.get(k.column, k.column)) for k in self.order.keys)
+        table = self.with_hidden({copy: col(name) for name, copy in copies.items()})
+        return replace(table, order=replace(self.order, keys=keys)) if copies else self
+
+    # Anything else
+
+    def derive(
+        self,
+        df: DataFrame,
+        columns: Sequence[str],
+        *,
+        order: Order | None = None,
+        reads: Reads = Reads.PARTLY,
+        others: Sequence[tuple[Table, Reads]] = (),
+    ) -> Table:
+        """The result of any operation on this table and, for a join or union, on `others`.
+
+        The default for `reads` is always right; a truer one saves a pass over the data.
+        """
+        audits: set[Audit] = set()
+        for table, how in [(self, reads), *others]:
+            for audit in table.audits:
+                audit.doubt(how)
+            if how < Reads.PARTLY:
+                audits |= table.audits
+        if order and self.order and self.order.requested:
+            order = replace(order, requested=True)
+        return Table(df, tuple(columns), self.context, order, frozenset(audits), COSTLY)
+
+    def audited(self, audit: Audit) -> Table:
+        if not self.context.is_run:
+            return self
+        self.context.audits.append(audit)
+        return replace(self, df=audit.observed(self.df), audits=self.audits | {audit})
+
+    # Jobs
+
+    def collect(self, summary: DataFrame) -> list[T.Row]:
+        """Runs a small aggregate that reads every row of this table."""
+        for audit in self.audits:
+            audit.doubt(Reads.SHUFFLED)
+        rows = summary.collect()
+        self.context.settle(self.audits)
+        return rows
+
+    def kept(self) -> Table:
+        """Computes the table now, so that later jobs all read the very same copy."""
+        order = self.order
+        recomputable = order is None or order.repeatable or order.block_keys is None
+        df = self.context.keep(self.df, recomputable=recomputable)
+        self.context.settle(self.audits)
+        return Table(df, self.columns, self.context, order and replace(order, repeatable=True))
+
+    def shared(self) -> Table:
+        """The table for several readers: kept if that is cheaper than computing it for each."""
+        return self.kept() if self.context.is_run and self.cost >= COSTLY else self
+
+    def visible(self) -> DataFrame:
+        shown = set(self.columns)
+        if [name for name in self.types if name in shown] != list(self.columns):
+            return self.df.select(*map(quoted, self.columns))
+        hidden = [name for name in self.types if name not in shown]
+        return self.df.drop(*hidden) if hidden else self.df

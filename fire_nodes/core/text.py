@@ -1,0 +1,67 @@
+"""Text expressions that mean the same in every node and in every locale."""
+
+import re
+
+from fire_nodes.core.errors import WorkflowError
+from fire_nodes.core.failures import root_cause
+from fire_nodes.core.spark import Column, F, SparkSession
+
+WHITESPACE = (
+    " \t\n\r\x0b\x0c\x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009"
+    "\u200a\u2028\u2029\u202f\u205f\u3000"
+)
+"""Unicode's White_Space set."""
+
+BLANK = r"\p{IsWhite_Space}"
+"""One of those characters, in a Java regular expression."""
+
+
+def trim(text: Column) -> Column:
+    return F.btrim(text, F.lit(WHITESPACE))
+
+
+def left_trim(text: Column) -> Column:
+    # Spark 3.5's Python API has no ltrim with a character set.
+    return F.call_function("ltrim", F.lit(WHITESPACE), text)
+
+
+def right_trim(text: Column) -> Column:
+    return F.call_function("rtrim", F.lit(WHITESPACE), text)
+
+
+def remove_whitespace(text: Column) -> Column:
+    return F.regexp_replace(text, f"{BLANK}+", "")
+
+
+def replace(text: Column, old: str, new: str) -> Column:
+    return F.replace(text, F.lit(old), F.lit(new))
+
+
+def lower(text: Column) -> Column:
+    # Spark follows the JVM's locale, and a Turkish one has its own rules for the letter I.
+    return F.lower(replace(replace(text, "I", "i"), "İ", "i\u0307"))
+
+
+def upper(text: Column) -> Column:
+    return F.upper(replace(text, "i", "I"))
+
+
+def is_empty(text: Column) -> Column:
+    return text.isNull() | (text == "")
+
+
+def regex_literal(text: str) -> str:
+    """A Java regular expression that matches exactly this text."""
+    # Not \Q..\E: Java splits without a regex engine on one plain or escaped character.
+    return re.sub(r"[\\.\[\]{}()*+?^$|&#-]", r"\\\g<0>", text)
+
+
+def checked_regex(spark: SparkSession, pattern: str) -> str:
+    """A user's pattern, once Java has accepted it."""
+    try:
+        spark.sql("SELECT '' RLIKE :pattern", args={"pattern": pattern}).collect()
+    except Exception as error:
+        raise WorkflowError(
+            f"'{pattern}' is not a Java regular expression: {root_cause(error)}", subject=pattern
+        ) from error
+    return pattern

@@ -1,0 +1,1 @@
+"""The Spark session, the plan and the run."""

@@ -1,0 +1,37 @@
+"""The context of a run, which holds shared rows and releases them at its end."""
+
+from dataclasses import dataclass, field
+
+from fire_nodes.core.context import Context
+from fire_nodes.core.spark import DataFrame
+
+
+@dataclass
+class RunContext(Context):
+    is_run: bool = True
+    _checkpoints: list[DataFrame] = field(default_factory=list)
+    _caches: list[DataFrame] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        master = self.spark.conf.get("spark.master", "") or ""
+        self.stages_may_rerun = master.partition("[")[0] != "local"
+
+    def keep(self, df: DataFrame, *, recomputable: bool) -> DataFrame:
+        """A checkpoint is quicker, but only a cache survives the loss of an executor.
+
+        Rows that would come back in another order are checkpointed on a cluster too, where
+        losing them fails the run and cannot change its result.
+        """
+        if not (self.stages_may_rerun and recomputable):
+            self._checkpoints.append(super().keep(df, recomputable=recomputable))
+            return self._checkpoints[-1]
+        if not (df.storageLevel.useMemory or df.storageLevel.useDisk):  # Else it is the caller's.
+            self._caches.append(df.persist())
+        df.write.format("noop").mode("overwrite").save()
+        return df
+
+    def release(self) -> None:
+        for df in reversed(self._caches):
+            df.unpersist()
+        for df in self._checkpoints:
+            df._jdf.queryExecution().logical().rdd().unpersist(False)

@@ -1,0 +1,60 @@
+"""The Spark settings that hold while a workflow is planned and run, and no longer."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from fire_nodes.core.errors import WorkflowError
+from fire_nodes.core.failures import root_cause
+from fire_nodes.core.spark import SparkSession
+
+# Our meaning of users' text depends on these.
+_REQUIRED = {
+    "spark.sql.parser.escapedStringLiterals": "false",
+    "spark.sql.variable.substitute": "false",
+}
+
+# Used unless the session, the cluster or the workflow has its own value.
+_DEFAULTS = {
+    "spark.sql.session.timeZone": "UTC",
+    # Deriving constraints takes exponential time along a chain of computed columns.
+    "spark.sql.constraintPropagation.enabled": "false",
+}
+
+
+@contextmanager
+def applied(spark: SparkSession, settings: Mapping[str, str]) -> Iterator[list[str]]:
+    """Yields the names of the `settings` that came too late for a session that is running."""
+    wanted = {key: value for key, value in _defaults(spark).items() if _own(spark, key) is None}
+    wanted |= {**settings, **_REQUIRED}
+    previous: dict[str, str | None] = {}
+    too_late = []
+    try:
+        for key, value in wanted.items():
+            before = _own(spark, key)
+            if before == value or key.startswith(("spark.jars", "spark.driver.extraJava")):
+                continue
+            try:
+                spark.conf.set(key, value)
+                previous[key] = before
+            except Exception as error:
+                if "Cannot modify" not in str(error):
+                    raise WorkflowError(root_cause(error), field=f"spark.{key}") from error
+                too_late.append(key)
+        yield too_late
+    finally:
+        for key, before in previous.items():
+            if before is None:
+                spark.conf.unset(key)
+            else:
+                spark.conf.set(key, before)
+
+
+def _own(spark: SparkSession, key: str) -> str | None:
+    return spark.conf.get(key, None)
+
+
+def _defaults(spark: SparkSession) -> dict[str, str]:
+    # Files are split by the number of cores, and two jobs of a run must split them alike even if
+    # executors come and go.
+    cores = spark.sparkContext.defaultParallelism
+    return {**_DEFAULTS, "spark.sql.files.minPartitionNum": str(cores)}

@@ -1,0 +1,138 @@
+"""Values into headings."""
+
+from dataclasses import replace
+from typing import Annotated
+
+from pydantic import Field
+
+from fire_nodes.core.audit import Reads
+from fire_nodes.core.errors import WorkflowError, listing
+from fire_nodes.core.fields import MAX_COLUMNS, MaxColumns, Name, Names, Scalar
+from fire_nodes.core.literals import array_literal
+from fire_nodes.core.names import col, hidden_name, refuse_too_many, unique_names
+from fire_nodes.core.node import Example, Transform
+from fire_nodes.core.on_error import without_empty_results
+from fire_nodes.core.order import Key, Order
+from fire_nodes.core.registry import register
+from fire_nodes.core.spark import F, T
+from fire_nodes.core.sql import as_text
+from fire_nodes.core.step import Step
+from fire_nodes.core.table import Table
+from fire_nodes.nodes.aggregation import Aggregation
+
+
+@register
+class Pivot(Transform):
+    """Makes one row per group and one column per value of the pivot column.
+
+    Rows are ordered by group. Headings are the values, sorted, or `<value>_<function>_<column>`
+    with several aggregations. Null is headed `null` and empty text `empty`; headings that would
+    clash get `_2`, `_3`. A cell without rows is null, or 0 for `count`.
+    """
+
+    group_by: Names
+    """The columns that make a row."""
+    pivot_column: Name
+    """The column whose values become headings."""
+    aggregations: Annotated[list[Aggregation], Field(min_length=1)]
+    """What the cells hold."""
+    values: Annotated[list[Scalar | None], Field(min_length=1)] | None = None
+    """The values to make columns for, in this order. Listing them saves looking for them."""
+    max_columns: MaxColumns = MAX_COLUMNS
+    """The most columns to make from values found in the data."""
+
+    vendor_names = {"BDB": "Pivot"}
+    example = Example(
+        {
+            "groupBy": ["shop"],
+            "pivotColumn": "drink",
+            "aggregations": [{"column": "cups", "function": "sum"}],
+        },
+        given=[
+            ("shop", "drink", "cups"),
+            ("Pier", "tea", 2),
+            ("Mill", "tea", 4),
+            ("Pier", "cocoa", 1),
+            ("Pier", "tea", 3),
+        ],
+        result=[("shop", "cocoa", "tea"), ("Mill", None, 4), ("Pier", 1, 5)],
+    )
+
+    @property
+    def keeps_order(self) -> bool:
+        return False
+
+    def apply(self, table: Table, step: Step) -> Table:
+        groups = list(dict.fromkeys(map(table.find, self.group_by)))
+        value = hidden_name("value")
+        figures = {hidden_name("figure"): a.expression(table, step.id) for a in self.aggregations}
+        # Aggregating first leaves a small table in which to find the values and to pivot.
+        pivoted = table.column(self.pivot_column, T.AtomicType, wanted="a plain value")
+        long = table.df.groupBy(*map(col, groups), pivoted.alias(value)).agg(
+            *(figure.alias(name) for name, figure in figures.items())
+        )
+        cells = table.derive(long, [*groups, value, *figures], reads=Reads.SHUFFLED)
+        if self.values is None:
+            cells = cells.kept()
+        values = self._listed(cells, value) if self.values else self._found(cells, value)
+        headings = self._headings(table, values, groups)
+
+        known = array_literal(values, T.StringType())
+        slot = F.call_function("array_position", known, col(value).cast("string"))
+        if None in values:
+            slot = F.coalesce(slot, F.lit(values.index(None) + 1))
+        grouped = cells.df.withColumn(value, slot.cast("int")).groupBy(*map(col, groups))
+        if values:
+            wide = grouped.pivot(value, list(range(1, len(values) + 1))).agg(*map(F.first, figures))
+        else:
+            wide = cells.df.select(*map(col, groups))
+        order = Order(tuple(map(Key, groups)), block_keys=None if groups else 0)
+        order = replace(order, requested=bool(table.order and table.order.requested))
+        columns = [*groups, *headings]
+        result = cells.derive(wide.toDF(*columns), columns, order=order, reads=Reads.SHUFFLED)
+
+        per_heading = zip(headings, self.aggregations * len(values), strict=True)
+        counts = [name for name, aggregation in per_heading if aggregation.function == "count"]
+        result = result.with_columns({name: F.coalesce(col(name), F.lit(0)) for name in counts})
+        if self.on_error == "skipEmpty":
+            return without_empty_results(result, headings, step)
+        return result
+
+    def _found(self, cells: Table, value: str) -> list[str | None]:
+        distinct = cells.df.select(value).distinct()
+        most = self.max_columns // len(self.aggregations)
+        first = distinct.orderBy(col(value).asc_nulls_last()).limit(most + 1)
+        values = [row[0] for row in cells.collect(first.select(col(value).cast("string")))]
+        if len(values) > most:
+            columns = distinct.count() * len(self.aggregations)
+            refuse_too_many(columns, self.max_columns, "List the ones you need in values")
+        return values
+
+    def _listed(self, cells: Table, value: str) -> list[str | None]:
+        """The listed values as Spark spells them, so that 1.5 finds the decimal 1.50."""
+        listed = [None if item is None else as_text(item) for item in self.values or ()]
+        kind = cells.type_of(value)
+        if not isinstance(kind, T.StringType | T.NullType):
+            given = cells.context.spark.range(1).select(
+                array_literal(listed, T.StringType()).alias("given")
+            )
+            typed = f"cast(try_cast(given AS array<{kind.simpleString()}>) AS array<string>)"
+            spelt = given.selectExpr(typed).collect()[0][0]
+            pairs = zip(listed, spelt, strict=True)
+            if misfits := [old for old, new in pairs if old is not None and new is None]:
+                raise WorkflowError(
+                    f"Column '{self.pivot_column}' holds {kind.simpleString()}, "
+                    f"so it cannot hold {listing(misfits)}.",
+                    field="values",
+                )
+            listed = spelt
+        return list(dict.fromkeys(listed))
+
+    def _headings(self, table: Table, values: list[str | None], groups: list[str]) -> list[str]:
+        suffixes = [f"_{a.function}_{table.find(a.column)}" for a in self.aggregations]
+        cells = [(v, s) for v in values for s in (suffixes if len(suffixes) > 1 else [""])]
+        # The null value chooses first, so that it is the text "null" that becomes null_2.
+        turns = sorted(range(len(cells)), key=lambda index: cells[index][0] is not None)
+        wanted = [("null" if v is None else v or "empty") + s for v, s in (cells[t] for t in turns)]
+        names = dict(zip(turns, unique_names(wanted, taken=groups), strict=True))
+        return [names[index] for index in range(len(cells))]

@@ -1,0 +1,48 @@
+"""Nodes that take addresses apart."""
+
+from fire_nodes.core.fields import Name
+from fire_nodes.core.node import Example, RowTransform
+from fire_nodes.core.registry import register
+from fire_nodes.core.row import Row
+from fire_nodes.core.spark import F
+from fire_nodes.core.text import BLANK, trim
+
+_QUOTED = r'"(?:[^"\\]++|\\.)*+"'
+_ADDRESS = rf"(?s)\A(?:{_QUOTED}|[^@{BLANK}])++@[^@{BLANK}]++\z"
+_DISPLAY_NAME = rf"(?s)\A(?:{_QUOTED}|[^<])*+<((?:{_QUOTED}|[^<>])*+)>\z"
+
+
+@register
+class SplitEmail(RowTransform):
+    """Splits an e-mail address at its last `@` into `local_part` and `domain_part`.
+
+    It trims the text and unwraps `Name <address>`. An empty part, or another `@` or a blank
+    outside quotes, is a row error. Empty text gives nulls.
+    """
+
+    column: Name
+    """The addresses."""
+    prefix: str = ""
+    """Put in front of both new names."""
+
+    vendor_names = {"BDB": "Split Email"}
+    example = Example(
+        {"column": "email"},
+        given=[("email",), ("ada@shop.example",), ("Sales <sales@shop.example>",)],
+        result=[
+            ("email", "local_part", "domain_part"),
+            ("ada@shop.example", "ada", "shop.example"),
+            ("Sales <sales@shop.example>", "sales", "shop.example"),
+        ],
+    )
+
+    def compute(self, row: Row) -> None:
+        text = row.let(trim(row.text(self.column)))
+        is_wrapped = text.endswith(">") & text.rlike(_DISPLAY_NAME)
+        unwrapped = trim(F.regexp_extract(text, _DISPLAY_NAME, 1))
+        address = row.let(F.when(is_wrapped, unwrapped).when(text != "", text))
+        row.fail_if(self.column, ~address.rlike(_ADDRESS), "is not an e-mail address")
+        domain = F.substring_index(address, "@", -1)
+        local = F.substr(address, F.lit(1), F.length(address) - F.length(domain) - 1)
+        row.add(f"{self.prefix}local_part", local)
+        row.add(f"{self.prefix}domain_part", domain)

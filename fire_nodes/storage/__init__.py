@@ -1,0 +1,1 @@
+"""Sources, sinks and publishing: the only code that touches files."""

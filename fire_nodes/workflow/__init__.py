@@ -1,0 +1,1 @@
+"""The workflow file, its parameters and its graph. Nothing here needs Java."""

@@ -1,0 +1,105 @@
+"""`${name}` and `${env:NAME}` in a workflow's strings."""
+
+import os
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any
+
+from pydantic import FiniteFloat, TypeAdapter, ValidationError
+
+from fire_nodes.core import sql
+from fire_nodes.core.errors import Fault, did_you_mean
+from fire_nodes.core.fields import Filled, Unset
+from fire_nodes.workflow.document import Parameter
+from fire_nodes.workflow.secrets import Secrets
+
+_TYPES: dict[str, Any] = {"boolean": bool, "integer": int, "number": int | FiniteFloat}
+
+
+class Parameters:
+    """Fills in parameters, and gathers the faults and the secrets that it meets."""
+
+    def __init__(
+        self, declared: Mapping[str, Parameter], given: Mapping[str, object], *, allow_unset: bool
+    ) -> None:
+        self.faults: list[Fault] = []
+        self.secrets = Secrets()
+        self._allow_unset = allow_unset
+        self._declared = declared
+        self._values: dict[str, sql.Value] = {}
+        for name in given:
+            if name not in declared:
+                self._fault(
+                    f"The workflow has no parameter '{name}'.{did_you_mean(name, declared)}"
+                )
+        for name, parameter in declared.items():
+            value = given.get(name)
+            if value is not None:
+                self._set(name, parameter, value)
+            elif isinstance(parameter.default, str):
+                # A default may be made from the environment and from earlier parameters.
+                default = self.fill(parameter.default, None, f"parameters.{name}")
+                if not isinstance(default, Unset):
+                    self._set(name, parameter, default)
+            elif parameter.default is not None:
+                self._set(name, parameter, parameter.default)
+            elif not allow_unset:
+                self._fault(f"Parameter '{name}' has no value. Give one with --var {name}=VALUE.")
+
+    def fill(self, setting: Any, node: str | None, field: str) -> Any:
+        """A JSON value with the parameters in its strings replaced."""
+        if isinstance(setting, list):
+            return [self.fill(item, node, field) for item in setting]
+        if isinstance(setting, dict):
+            return {
+                self.fill(key, node, field): self.fill(value, node, field)
+                for key, value in setting.items()
+            }
+        if not isinstance(setting, str) or "${" not in setting:
+            return setting
+        names = [found[1] for found in sql.PLACEHOLDER.finditer(setting) if found[1] is not None]
+        missing = [name for name in dict.fromkeys(names) if not self._resolve(name, node, field)]
+        if missing:
+            return Unset(setting)
+        filled = Filled(sql.fill(setting, lambda name: sql.as_text(self._values[name])))
+        filled.as_sql = sql.bind(setting, self._values.__getitem__)
+        is_whole = len(names) == 1 and setting == f"${{{names[0]}}}"
+        filled.as_value = self._values[names[0]] if is_whole else str(filled)
+        return filled
+
+    def _resolve(self, name: str, node: str | None, field: str) -> bool:
+        if name.startswith("env:"):
+            variable = name.removeprefix("env:")
+            if variable in os.environ:
+                self._values[name] = self.secrets.add(os.environ[variable])
+            elif not self._allow_unset:
+                message = f"The environment variable {variable} is not set. Set it on the driver."
+                self.faults.append(Fault(message, node, field))
+        elif name not in self._declared:
+            hint = did_you_mean(name, self._declared) or (
+                " Declare it under 'parameters', or write $${ for a literal ${."
+            )
+            self.faults.append(Fault(f"Unknown parameter '{name}'.{hint}", node, field))
+        elif name not in self._values and field.startswith("parameters.") and not self._allow_unset:
+            self._fault(f"A default can only use '{name}' if that is set and declared before it.")
+        return name in self._values
+
+    def _set(self, name: str, parameter: Parameter, value: object) -> None:
+        kind = parameter.type or _type_of(parameter.default)
+        if kind == "string":
+            self._values[name] = sql.as_text(value) if isinstance(value, bool) else str(value)
+            return
+        try:
+            given = str(value) if isinstance(value, Decimal) else value
+            self._values[name] = TypeAdapter(_TYPES[kind]).validate_python(given)
+        except ValidationError:
+            self._fault(f"Parameter '{name}' must be of type {kind}, not '{value}'.")
+
+    def _fault(self, message: str) -> None:
+        self.faults.append(Fault(message))
+
+
+def _type_of(default: object) -> str:
+    if isinstance(default, bool):
+        return "boolean"
+    return "number" if isinstance(default, int | float) else "string"

@@ -1,0 +1,40 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from fire_nodes.engine.session import SessionOptions, start_session, stop_session
+
+# One example is a whole table, and costs a Spark job.
+settings.register_profile(
+    "spark",
+    max_examples=5,
+    deadline=None,
+    derandomize=True,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("spark")
+pytest.register_assert_rewrite("tests.support")
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    """The one session that all tests share."""
+    test_settings = {
+        "spark.driver.memory": "2g",
+        # Tiny jobs never repay the optimising compiler.
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=400m",
+        "spark.sql.shuffle.partitions": "3",
+        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
+        "spark.databricks.delta.snapshotPartitions": "1",
+    }
+    session = start_session(SessionOptions("local[2]", test_settings), delta=True)
+    yield session
+    stop_session(session)
+
+
+@pytest.fixture
+def workdir(tmp_path):
+    """A folder whose name would trip up careless path handling."""
+    folder = tmp_path / "my data [1]"
+    folder.mkdir()
+    return folder
