@@ -34,8 +34,8 @@ class Workflow:
         self._content = deepcopy(dict(content))
 
     @classmethod
-    def load(cls, path: str | Path) -> Workflow:
-        return cls(read_json(path))
+    def load(cls, path: str | Path, parameters: Parameters = None) -> Workflow:
+        return cls(read_json(path), parameters)
 
     @classmethod
     def from_dict(cls, content: Mapping[str, Any]) -> Workflow:

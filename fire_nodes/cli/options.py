@@ -6,7 +6,6 @@ import typer
 
 from fire_nodes.api import Workflow
 from fire_nodes.core.errors import WorkflowError
-from fire_nodes.workflow.document import read_json
 
 WorkflowFile = Annotated[str, typer.Argument(metavar="WORKFLOW", help="The workflow's JSON file.")]
 Variables = Annotated[
@@ -16,6 +15,9 @@ SparkSettings = Annotated[
     list[str] | None, typer.Option("--conf", metavar="KEY=VALUE", help="Set a Spark property.")
 ]
 Master = Annotated[str | None, typer.Option(help="Spark's master. Default: this machine.")]
+Remote = Annotated[
+    str | None, typer.Option(help="A Spark Connect server, such as sc://host:15002.")
+]
 Verbose = Annotated[bool, typer.Option("--verbose", help="Show Spark's log and stack traces.")]
 
 
@@ -30,4 +32,4 @@ def pairs(given: list[str] | None, option: str) -> dict[str, str]:
 def loaded(file: str, variables: list[str] | None) -> tuple[Workflow, dict[str, str]]:
     """The workflow that a command was given, and its parameters."""
     parameters = pairs(variables, "--var")
-    return Workflow(read_json(file), parameters), parameters
+    return Workflow.load(file, parameters), parameters

@@ -23,6 +23,8 @@ class Context:
     run_key: str | None = None
     workflow_name: str | None = None
     audits: list[Audit] = field(default_factory=list)
+    inputs: list[str] = field(default_factory=list)
+    """The URIs of the files and folders that the sources read."""
 
     def keep(self, df: DataFrame, *, recomputable: bool) -> DataFrame:
         """Computes the rows now, and holds them in the partitions in which they came out."""

@@ -28,6 +28,7 @@ class SessionOptions:
     settings: Mapping[str, str] = field(default_factory=dict)
     verbose: bool = False
     """Shows Spark's own log."""
+    remote: str | None = None
 
 
 def start_session(

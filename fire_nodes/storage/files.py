@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, cast
@@ -105,36 +104,3 @@ def walk(spark: SparkSession, entries: list[Entry]) -> Iterator[Entry]:
             yield from walk(spark, [c for c in children if not is_bookkeeping(c.name)])
         else:
             yield entry
-
-
-def input_entries(spark: SparkSession, path: str) -> list[Entry]:
-    """The files and folders that a source's path stands for."""
-    location = Location(spark, path)
-    entries = [e for e in location.matches() if e.uri == location.uri or not is_bookkeeping(e.name)]
-    if not entries:
-        raise RunError(
-            f"Nothing exists at, or matches, '{location}'. Check the path.", field="path"
-        )
-    return entries
-
-
-def data_files(spark: SparkSession, entries: list[Entry]) -> list[Entry]:
-    """Every data file of a source, in order."""
-    files = sorted(walk(spark, entries))
-    for file in files:
-        if "/_delta_log/" in file.uri:
-            raise RunError("This is a Delta table. Read it with ReadDelta.", field="path")
-        if file.name.startswith(("_", ".")):
-            raise RunError(
-                f"Spark will not read '{file.uri.removeprefix('file:')}', because its name starts "
-                f"with '{file.name[0]}'. Rename the file, or use a path that leaves it out.",
-                field="path",
-            )
-    if not files:
-        raise RunError(f"There are no files in '{entries[0].uri}'. Check the path.", field="path")
-    return files
-
-
-def unglobbed(uri: str) -> str:
-    """A path in which Spark's readers find no wildcard."""
-    return re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", uri)

@@ -16,8 +16,9 @@ from fire_nodes.core.row import Row
 from fire_nodes.core.spark import F, T
 from fire_nodes.core.step import Step
 from fire_nodes.core.table import COSTLY, Table
-from fire_nodes.storage.files import Entry, Location, data_files, input_entries, unglobbed
+from fire_nodes.storage.files import Entry, Location
 from fire_nodes.storage.inference import inferred_types
+from fire_nodes.storage.inputs import data_files, input_entries, unglobbed
 from fire_nodes.storage.scan import scanned
 
 _HEAD_BYTES = 1 << 20
@@ -41,7 +42,7 @@ class ReadCsv(Source):
     example = Example({"path": "landing/*.csv"})
 
     def read(self, step: Step) -> Table:
-        files = data_files(step.spark, input_entries(step.spark, self.path))
+        files = data_files(step.spark, input_entries(step, self.path))
         names = self._headings(step, files[0])
         for file in files[1:]:
             if self._headings(step, file) != names:

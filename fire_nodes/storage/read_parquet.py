@@ -1,16 +1,12 @@
-"""Parquet files."""
-
-from typing import Any
+"""Reading Parquet files."""
 
 from fire_nodes.core.fields import Name
 from fire_nodes.core.node import Example, Source
 from fire_nodes.core.registry import register
-from fire_nodes.core.spark import DataFrame
 from fire_nodes.core.step import Step
 from fire_nodes.core.table import Table
-from fire_nodes.storage.files import data_files, input_entries, unglobbed
+from fire_nodes.storage.inputs import data_files, input_entries, unglobbed
 from fire_nodes.storage.scan import scanned
-from fire_nodes.storage.sinks import FileSink
 
 
 @register
@@ -23,22 +19,8 @@ class ReadParquet(Source):
     example = Example({"path": "landing/orders"})
 
     def read(self, step: Step) -> Table:
-        entries = input_entries(step.spark, self.path)
+        entries = input_entries(step, self.path)
         files = data_files(step.spark, entries)
         reader = step.spark.read.option("mergeSchema", len(files) > 1)
         df = reader.parquet(*(unglobbed(entry.uri) for entry in entries))
         return scanned(df, step, files=len(files), row="row_index")
-
-
-@register
-class WriteParquet(FileSink):
-    """Writes Parquet files."""
-
-    example = Example({"path": "out/orders", "mode": "overwrite"})
-
-    @property
-    def extension(self) -> str:
-        return "parquet"
-
-    def writer(self, df: DataFrame) -> Any:
-        return df.write.format("parquet")

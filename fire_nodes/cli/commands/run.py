@@ -10,6 +10,7 @@ import typer
 from fire_nodes.api import own_session
 from fire_nodes.cli.options import (
     Master,
+    Remote,
     SparkSettings,
     Variables,
     Verbose,
@@ -33,6 +34,7 @@ def run(
     var: Variables = None,
     conf: SparkSettings = None,
     master: Master = None,
+    remote: Remote = None,
     run_key: RunKey = None,
     report_file: ReportFile = None,
     verbose: Verbose = False,
@@ -42,7 +44,7 @@ def run(
     graph = workflow.graph(parameters)
     graph = replace(graph, spark_settings={**graph.spark_settings, **pairs(conf, "--conf")})
     try:
-        with own_session(graph, SessionOptions(master, verbose=verbose)) as spark:
+        with own_session(graph, SessionOptions(master, verbose=verbose, remote=remote)) as spark:
             report = runner.run(graph, spark, run_key)
     except FireNodesError as error:
         if error.report:
