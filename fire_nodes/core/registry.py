@@ -2,21 +2,39 @@
 
 from typing import TypeVar
 
-from fire_nodes.core.errors import WorkflowError
+from fire_nodes.core.errors import WorkflowError, listing
 from fire_nodes.core.node import Node
 
 NodeType = TypeVar("NodeType", bound=type[Node])
 
-registered: dict[str, type[Node]] = {}
+_by_folded_name: dict[str, type[Node]] = {}
 
 
 def register(node_type: NodeType) -> NodeType:
     """A class decorator that makes a node available to workflows under its class name."""
-    name = node_type.__name__
-    # The same module may define it again, as a notebook cell does each time it is run.
-    if name in registered and registered[name].__module__ != node_type.__module__:
+    if not (isinstance(node_type, type) and issubclass(node_type, Node)):
         raise WorkflowError(
-            f"{registered[name].__module__} already has a node type '{name}'. Rename the class."
+            f"{node_type!r} is not a node class. "
+            "Subclass RowTransform, Transform, Combiner, Source or Sink."
         )
-    registered[name] = node_type
+    name = node_type.__name__
+    if missing := sorted(node_type.__abstractmethods__):
+        raise WorkflowError(f"The node type '{name}' is not complete. Define {listing(missing)}.")
+    earlier = registered(name)
+    # The same module may define it again, as a notebook cell does each time it is run.
+    if earlier and earlier.__module__ != node_type.__module__:
+        raise WorkflowError(
+            f"{earlier.__module__} and {node_type.__module__} both have a node type '{name}'. "
+            "Rename your class."
+        )
+    _by_folded_name[name.casefold()] = node_type
     return node_type
+
+
+def registered(name: str) -> type[Node] | None:
+    """The type of this name, in any letter case."""
+    return _by_folded_name.get(name.casefold())
+
+
+def all_registered() -> dict[str, type[Node]]:
+    return dict(sorted((kind.__name__, kind) for kind in _by_folded_name.values()))
