@@ -11,6 +11,11 @@ _KEYWORDS = {"comma": ",", "tab": r"\t", "pipe": r"\|", "whitespace": f"{BLANK}+
 _ESCAPES = {r"\s": " ", r"\n": "\n", r"\t": "\t"}
 
 
+def keyword_or_literal(delimiter: str) -> str:
+    """A regular expression for one delimiter, in which a backslash is only a backslash."""
+    return _KEYWORDS.get(delimiter.casefold()) or regex_literal(delimiter)
+
+
 def delimiter_pattern(delimiters: Sequence[str]) -> str:
     """A regular expression for any of the delimiters as users spell them, longest first."""
     literals, keywords = [], []

@@ -1,17 +1,18 @@
-"""Nodes that change text."""
+"""Nodes that change or measure text."""
 
+from abc import abstractmethod
 from collections.abc import Callable
 from typing import Annotated, Literal
 
 from pydantic import Field, model_validator
 
 from fire_nodes.core import text
-from fire_nodes.core.fields import Names
+from fire_nodes.core.fields import Name, Names
 from fire_nodes.core.names import folded
 from fire_nodes.core.node import Example, RowTransform
 from fire_nodes.core.registry import register
 from fire_nodes.core.row import Row
-from fire_nodes.core.spark import Column
+from fire_nodes.core.spark import Column, F
 
 StringFunction = Literal[
     "trim", "upper", "lower", "lefttrim", "righttrim", "removewhitespace", "removewhitespaces"
@@ -77,3 +78,89 @@ class StringFunctionsMultiple(RowTransform):
         for column, function, replaces in entries:
             value = _STRING_FUNCTIONS[function](row.text(column))
             row.put(column, value, output=None if replaces else f"{row.name(column)}_{function}")
+
+
+class TextCleaner(RowTransform):
+    """Changes the text of one column."""
+
+    column: Name
+    """The text to clean."""
+    output: Name | None = None
+    """A new column for the result. Left out, the result replaces `column`."""
+
+    @abstractmethod
+    def cleaned(self, value: Column) -> Column: ...
+
+    def compute(self, row: Row) -> None:
+        row.put(self.column, self.cleaned(row.text(self.column)), self.output)
+
+
+@register
+class Trim(TextCleaner):
+    """Removes whitespace, tabs and no-break spaces included, from both ends of a text."""
+
+    vendor_names = {"BDB": "Remove Trail And Lead Whitespace"}
+    example = Example(
+        {"column": "tree"},
+        given=[("tree",), ("  red oak\t",)],
+        result=[("tree",), ("red oak",)],
+    )
+
+    def cleaned(self, value: Column) -> Column:
+        return text.trim(value)
+
+
+@register
+class RemoveWhitespace(TextCleaner):
+    """Removes all whitespace from a text, inside it too."""
+
+    vendor_names = {"BDB": "Remove Whitespace"}
+    example = Example(
+        {"column": "plate", "output": "key"},
+        given=[("plate",), (" AB 12 CD",)],
+        result=[("plate", "key"), (" AB 12 CD", "AB12CD")],
+    )
+
+    def cleaned(self, value: Column) -> Column:
+        return text.remove_whitespace(value)
+
+
+@register
+class RemoveQuotes(TextCleaner):
+    """Removes one matching pair of single or double quotes from around a text."""
+
+    vendor_names = {"BDB": "Remove Trail And Lead Quotes"}
+    example = Example(
+        {"column": "title"},
+        given=[("title",), ('"Emma"',), ("'Kim'",), ("the twins'",)],
+        result=[("title",), ("Emma",), ("Kim",), ("the twins'",)],
+    )
+
+    def cleaned(self, value: Column) -> Column:
+        inside = value.substr(F.lit(2), F.length(value) - 2)
+        return F.when(value.like('"%"') | value.like("'%'"), inside).otherwise(value)
+
+
+@register
+class GetCharacterLength(RowTransform):
+    """Adds, next to a text column, the number of its characters.
+
+    It counts Unicode code points, spaces included. An empty text gives null.
+    """
+
+    column: Name
+    """The text to measure."""
+    output: Name | None = None
+    """The new column. Left out, `<col>_length`."""
+
+    vendor_names = {"BDB": "Get Character Length"}
+    example = Example(
+        {"column": "city"},
+        given=[("city", "zone"), ("São Paulo", 3), ("", 1)],
+        result=[("city", "city_length", "zone"), ("São Paulo", 9, 3), ("", None, 1)],
+    )
+
+    def compute(self, row: Row) -> None:
+        value = row.text(self.column)
+        output = self.output or f"{row.name(self.column)}_length"
+        row.add(output, F.when(value != "", F.length(value)), "after", self.column)

@@ -1,0 +1,1 @@
+"""Showing workflows, rows, reports and the node reference to people."""

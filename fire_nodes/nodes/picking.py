@@ -1,0 +1,155 @@
+"""Nodes that choose which columns stay. Spark computes nothing for them."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Collection, Sequence
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from fire_nodes.core.errors import WorkflowError, listing
+from fire_nodes.core.fields import Name, Names, Settings
+from fire_nodes.core.literals import array_literal
+from fire_nodes.core.names import folded
+from fire_nodes.core.node import Example, Transform
+from fire_nodes.core.registry import register
+from fire_nodes.core.spark import F, SparkSession, T
+from fire_nodes.core.step import Step
+from fire_nodes.core.table import Table
+from fire_nodes.core.text import checked_regex
+from fire_nodes.nodes.match import ANY_CASE
+
+_COMPARISONS: dict[str, Callable[[str, str], bool]] = {
+    "equal": lambda name, value: name == value,
+    "notEqual": lambda name, value: name != value,
+    "startsWith": str.startswith,
+    "endsWith": str.endswith,
+    "contain": lambda name, value: value in name,
+    "notContain": lambda name, value: value not in name,
+}
+
+
+class ColumnPicker(Transform):
+    """Leaves some of the columns, in the table's order."""
+
+    @abstractmethod
+    def staying(self, table: Table, step: Step) -> Collection[str]:
+        """The columns that stay, as the table spells them."""
+
+    def apply(self, table: Table, step: Step) -> Table:
+        staying = self.staying(table, step)
+        if not staying:
+            raise WorkflowError(
+                f"No column would be left of {listing(table.columns)}. Keep at least one."
+            )
+        return table.select([name for name in table.columns if name in staying])
+
+
+class NameCondition(Settings):
+    """A test of a column's name."""
+
+    operator: Literal[
+        "equal", "notEqual", "startsWith", "endsWith", "contain", "notContain", "regex"
+    ]
+    """How to compare. A `regex` matches anywhere in the name."""
+    value: Name
+    """The text, or the regular expression."""
+
+    def matches(self, names: Sequence[str], ignore_case: bool, spark: SparkSession) -> set[str]:
+        if self.operator == "regex":
+            pattern = (ANY_CASE if ignore_case else "") + checked_regex(spark, self.value)
+            found = F.filter(array_literal(names, T.StringType()), lambda name: name.rlike(pattern))
+            return set(spark.range(0, 1, 1, 1).select(found).collect()[0][0])
+        compare = _COMPARISONS[self.operator]
+        spelt: Callable[[str], str] = folded if ignore_case else str
+        return {name for name in names if compare(spelt(name), spelt(self.value))}
+
+
+class ColumnRule(Settings):
+    """What to do with the columns whose names meet any of the conditions."""
+
+    action: Literal["remove", "keep"] = "remove"
+    """`keep` removes all the other columns."""
+    conditions: Annotated[list[NameCondition], Field(min_length=1)]
+    """A column matches when one of them holds."""
+
+
+@register
+class RemoveColumns(ColumnPicker):
+    """Removes or keeps columns by rules about their names.
+
+    A rule may match no column. Leaving none is an error.
+    """
+
+    rules: Annotated[list[ColumnRule], Field(min_length=1)]
+    """Each rule works on the columns that the one before it left."""
+    ignore_case: bool = False
+    """Compares names in any letter case."""
+
+    vendor_names = {"Synerise": "Remove Columns"}
+    example = Example(
+        {"rules": [{"conditions": [{"operator": "startsWith", "value": "tmp_"}]}]},
+        given=[("tmp_batch", "city", "tmp_line"), (7, "Turin", 1)],
+        result=[("city",), ("Turin",)],
+    )
+
+    def staying(self, table: Table, step: Step) -> set[str]:
+        left = set(table.columns)
+        for rule in self.rules:
+            found = (c.matches(list(left), self.ignore_case, step.spark) for c in rule.conditions)
+            matched = set().union(*found)
+            left = matched if rule.action == "keep" else left - matched
+        return left
+
+
+@register
+class DeleteColumn(ColumnPicker):
+    """Removes one column."""
+
+    column: Name
+    """The column that goes."""
+
+    vendor_names = {"BDB": "Delete Column"}
+    example = Example(
+        {"column": "pin"},
+        given=[("user", "pin", "city"), ("ada", "0420", "Turin")],
+        result=[("user", "city"), ("ada", "Turin")],
+    )
+
+    def staying(self, table: Table, step: Step) -> set[str]:
+        return set(table.columns) - {table.find(self.column)}
+
+
+@register
+class DeleteAllOther(ColumnPicker):
+    """Removes every column but one."""
+
+    column: Name
+    """The column that stays."""
+
+    vendor_names = {"BDB": "Delete All Other"}
+    example = Example(
+        {"column": "city"},
+        given=[("user", "pin", "city"), ("ada", "0420", "Turin")],
+        result=[("city",), ("Turin",)],
+    )
+
+    def staying(self, table: Table, step: Step) -> set[str]:
+        return {table.find(self.column)}
+
+
+@register
+class KeepColumns(ColumnPicker):
+    """Removes every column that is not listed."""
+
+    columns: Annotated[Names, Field(min_length=1)]
+    """The columns that stay. They keep the table's order, whatever their order here."""
+
+    vendor_names = {"BDB": "Keep Column (Delete Columns Except)"}
+    example = Example(
+        {"columns": ["city", "user"]},
+        given=[("user", "pin", "city"), ("ada", "0420", "Turin")],
+        result=[("user", "city"), ("ada", "Turin")],
+    )
+
+    def staying(self, table: Table, step: Step) -> set[str]:
+        return set(map(table.find, self.columns))
