@@ -1,0 +1,94 @@
+"""The nodes that take the place of a workflow's sources and sinks in a test."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from typing import Any
+
+from fire_nodes.core.errors import WorkflowError
+from fire_nodes.core.literals import grid_frame, type_of
+from fire_nodes.core.names import folded, quoted
+from fire_nodes.core.node import Sink, Source, Staged, handed_over
+from fire_nodes.core.ordering import as_it_lies
+from fire_nodes.core.spark import DataFrame
+from fire_nodes.core.step import Step
+from fire_nodes.core.table import Table
+from fire_nodes.testing.document import Given
+
+
+class GivenRows(Source):
+    grid: list[list[Any]]
+    types: dict[str, str]
+
+    @classmethod
+    def instead_of(cls, source: Source, given: Given) -> GivenRows:
+        schema = source.model_dump(by_alias=True).get("schema")
+        declared = {**(schema if isinstance(schema, dict) else {}), **given.types}
+        types = {folded(name): kind for name, kind in declared.items()}
+        return cls(grid=given.rows, types=types, on_error=source.on_error)
+
+    def read(self, step: Step) -> Table:
+        types = {
+            name: self.types.get(folded(name)) or _decimal_type(values)
+            for name, *values in zip(*self.grid, strict=True)
+        }
+        ddl = ", ".join(f"{quoted(name)} {kind}" for name, kind in types.items() if kind)
+        df = grid_frame(step.spark, self.grid, ddl)
+        table = Table.of(df, step.context)
+        if ddl:
+            try:
+                df.collect()  # Or else a later node would get the blame.
+            except Exception as error:
+                raise WorkflowError(
+                    f"A given value does not fit its column's type ({ddl}). Write numbers "
+                    "without quotes, dates as 2027-01-31 and times as 2027-01-31 09:30:00."
+                ) from error
+        return as_it_lies(table) if step.order_wanted else table
+
+
+def _decimal_type(values: Sequence[Any]) -> str | None:
+    """Fractions are decimal where they fit, as they are when they are read from a file."""
+    present = [value for value in values if value is not None]
+    kinds = set(map(type, present))
+    if float in kinds and kinds <= {float, int} and all(_is_everyday(v) for v in present):
+        return type_of([Decimal(str(value)) for value in present]).simpleString()
+    return None
+
+
+def _is_everyday(number: float) -> bool:
+    return number == 0 or 1e-9 <= abs(number) < 1e12
+
+
+class _NothingToPublish(Staged):
+    def publish(self) -> bool:
+        return True
+
+    def discard(self) -> None:
+        """Nothing was written."""
+
+
+class Discard(Sink):
+    """Computes every value, as a real sink would, and stores none."""
+
+    @property
+    def target(self) -> str:
+        return "nowhere"
+
+    def stage(self, table: Table, step: Step) -> Staged:
+        table.kept()
+        return _NothingToPublish()
+
+
+class Probe(Discard):
+    """Shows its rows, in table order, to a function."""
+
+    inspect: Callable[[DataFrame], None]
+
+    @property
+    def needs_order(self) -> bool:
+        return True
+
+    def stage(self, table: Table, step: Step) -> Staged:
+        self.inspect(handed_over(table.kept()))
+        return _NothingToPublish()
