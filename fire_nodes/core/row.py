@@ -110,6 +110,7 @@ class Row:
             self._refuse_results_other_than_text()
         results = {name: guard.blanked(*result) for name, result in self._results.items()}
         table = self.table.with_columns(results).select(self._layout)
+        self.step.report.changed = list(results)
         if self._policy.on_error == "skipEmpty":
             return without_empty_results(table, list(results), self.step)
         return table
