@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from fire_nodes.core.audit import Audit
 from fire_nodes.core.spark import DataFrame, SparkSession
+
+if TYPE_CHECKING:
+    from fire_nodes.core.node import Sink
 
 
 @dataclass
@@ -22,6 +26,8 @@ class Context:
     stages_may_rerun: bool = True
     run_key: str | None = None
     workflow_name: str | None = None
+    sinks: Mapping[str, Sink] = field(default_factory=dict)
+    """The plan's sinks, by id."""
     audits: list[Audit] = field(default_factory=list)
     inputs: list[str] = field(default_factory=list)
     """The URIs of the files and folders that the sources read."""
