@@ -17,6 +17,21 @@ from fire_nodes.core.table import Table
 Position = Literal["start", "end", "before", "after"]
 
 
+def index_for(layout: Sequence[str], position: Position, anchor: str | None) -> int:
+    """Where a column goes. `anchor` is spelt as in the layout."""
+    if position in ("start", "end"):
+        return 0 if position == "start" else len(layout)
+    return layout.index(anchor) + (position == "after")
+
+
+def name_taken(name: str) -> WorkflowError:
+    return WorkflowError(
+        f"There is already a column '{name}'. Choose another name for the result, "
+        "or rename or remove that column first.",
+        subject=name,
+    )
+
+
 class Row:
     """A node reads columns from it, says when a row is bad, and gives it results.
 
@@ -83,13 +98,9 @@ class Row:
     ) -> None:
         """A new column."""
         if folded(name) in self._taken:
-            raise WorkflowError(
-                f"There is already a column '{name}'. Choose another name for the result, "
-                "or rename or remove that column first.",
-                subject=name,
-            )
+            raise name_taken(name)
         self._taken.add(folded(name))
-        self._layout.insert(self._index(position, anchor), name)
+        self._layout.insert(index_for(self._layout, position, anchor and self.name(anchor)), name)
         self._results[name] = (value, None)
 
     def put(self, column: str, value: Column, output: str | None = None) -> None:
@@ -120,12 +131,6 @@ class Row:
             self._guard = Guard(self.table, self._flaws, self._policy, self.step)
             self.table = self._guard.table
         return self._guard
-
-    def _index(self, position: Position, anchor: str | None) -> int:
-        if position in ("start", "end"):
-            return 0 if position == "start" else len(self._layout)
-        assert anchor is not None
-        return self._layout.index(self.name(anchor)) + (position == "after")
 
     def _refuse_results_other_than_text(self) -> None:
         results = self.table.df.select(*(value for value, _ in self._results.values()))
