@@ -3,6 +3,7 @@
 import re
 from typing import Literal
 
+from fire_nodes.core.errors import WorkflowError
 from fire_nodes.core.fields import Name
 from fire_nodes.core.node import Example, RowTransform
 from fire_nodes.core.registry import register
@@ -39,8 +40,12 @@ class AnchoredMatch(RowTransform):
         if self.mode == "string":
             return text.rlike(anchored.format(regex_literal(value)))
         # Brackets can mend a broken pattern, such as `a)(b`, and break a sound one, such as `\Qa`.
-        spark = row.step.spark
-        return text.rlike(checked_regex(spark, anchored.format(checked_regex(spark, value))))
+        try:
+            for pattern in (value, anchored.format(value)):
+                checked_regex(row.step.spark, pattern)
+        except WorkflowError as error:
+            raise WorkflowError(str(error), field="value") from error
+        return text.rlike(anchored.format(value))
 
 
 @register

@@ -95,7 +95,7 @@ class ChangeToString(RowTransform):
 
 def _check_format(spark: SparkSession, pattern: str) -> None:
     try:
-        spark.sql("SELECT date_format(now(), :pattern)", args={"pattern": pattern}).collect()
+        spark.range(0, 1, 1, 1).select(F.date_format(F.now(), pattern)).collect()
     except Exception as error:
         raise WorkflowError(
             f"'{pattern}' is not a datetime pattern. Write the year as yyyy, the month as MM and "
