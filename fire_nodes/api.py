@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
@@ -10,17 +12,19 @@ from pathlib import Path
 from typing import Any
 
 from fire_nodes.core.context import Context
-from fire_nodes.core.failures import translating
+from fire_nodes.core.errors import FireNodesError, RunError, WorkflowError
 from fire_nodes.core.node import handed_over
 from fire_nodes.core.report import RunReport
 from fire_nodes.core.spark import DataFrame, SparkSession, sql
-from fire_nodes.engine import runner, settings
-from fire_nodes.engine.delta import require_delta
-from fire_nodes.engine.planner import Plan
+from fire_nodes.engine import runner
+from fire_nodes.engine.planner import Plan, reading, reads_delta
+from fire_nodes.engine.progress import Progress
 from fire_nodes.engine.session import SessionOptions, start_session, stop_session
 from fire_nodes.workflow.checker import check, graph_of
-from fire_nodes.workflow.document import read_json
+from fire_nodes.workflow.document import parse_json, read_bytes
 from fire_nodes.workflow.graph import Graph
+from fire_nodes.workflow.lines import SourceFile
+from fire_nodes.workflow.outline import outline
 
 Parameters = Mapping[str, object] | None
 
@@ -28,14 +32,26 @@ Parameters = Mapping[str, object] | None
 class Workflow:
     """A checked workflow. Loading one raises all its faults together, and needs no Java."""
 
-    def __init__(self, content: Mapping[str, Any], parameters: Parameters = None) -> None:
+    def __init__(
+        self,
+        content: Mapping[str, Any],
+        parameters: Parameters = None,
+        source: SourceFile | None = None,
+    ) -> None:
         """`parameters` are only checked here. Each call below takes its own."""
-        self.drafts = check(content, parameters or {})
+        self._source = source
+        with self.located():
+            self.drafts = check(content, parameters or {})
         self._content = deepcopy(dict(content))
 
     @classmethod
     def load(cls, path: str | Path, parameters: Parameters = None) -> Workflow:
-        return cls(read_json(path), parameters)
+        return cls.parse(read_bytes(path), str(path), parameters)
+
+    @classmethod
+    def parse(cls, content: bytes, name: str, parameters: Parameters = None) -> Workflow:
+        """From a file's bytes. Faults are given with `name` and their line."""
+        return cls(parse_json(content, name), parameters, SourceFile(name, content))
 
     @classmethod
     def from_dict(cls, content: Mapping[str, Any]) -> Workflow:
@@ -50,7 +66,8 @@ class Workflow:
         return self._content.get("name")
 
     def graph(self, parameters: Parameters = None) -> Graph:
-        return graph_of(self._content, parameters or {})
+        with self.located():
+            return graph_of(self._content, parameters or {})
 
     def run(
         self,
@@ -58,16 +75,26 @@ class Workflow:
         *,
         parameters: Parameters = None,
         run_key: str | None = None,
-    ) -> RunReport:
+        samples: int = 0,
+        options: SessionOptions | None = None,
+        progress: Progress | None = None,
+    ) -> Report:
         """Writes every output, or raises a `FireNodesError` whose `report` says how far it got.
 
-        Without `spark` it uses the active session, or else starts a local one and stops it after.
+        Without `spark` it uses the active session, or else starts one by `options` and stops it
+        after. `samples` puts that many rows of each node into the report.
         """
-        graph = self.graph(parameters)
-        if spark := spark or sql.SparkSession.getActiveSession():
-            return runner.run(graph, spark, run_key)
-        with own_session(graph, SessionOptions()) as spark:
-            return runner.run(graph, spark, run_key)
+        options = options or SessionOptions()
+        graph = with_settings(self.graph(parameters), options)
+        unstarted = graph.secrets.hidden(runner.new_report(graph, run_key))
+        try:
+            with self.located(), session_for(graph, options, spark) as spark:
+                report = runner.run(graph, spark, run_key, samples=samples, progress=progress)
+        except FireNodesError as error:
+            failed = error.report or replace(unstarted, status="failed", error=str(error))
+            error.report = self._described(failed)
+            raise
+        return self._described(report)
 
     def dataframe(
         self,
@@ -84,25 +111,105 @@ class Workflow:
         graph = self.graph(parameters)
         output = graph.find(node)
         graph = graph.upstream_of([output])
-        spark = spark or sql.SparkSession.getActiveSession() or _started(graph, SessionOptions())
-        with graph.secrets.guarded(), translating(), settings.applied(spark, graph.spark_settings):
-            if any(v.node.uses_delta for v in graph.vertices.values() if v.id not in graph.sinks):
-                require_delta(spark)
+        spark = spark or _active_session() or _started(graph, SessionOptions(), writes=False)
+        with reading(graph, spark):
             plan = Plan(graph, Context(spark), ordered=[output] if ordered else [])
             return handed_over(plan.build().tables[output])
 
+    def to_svg(self) -> str:
+        """A drawing of the graph."""
+        from fire_nodes.display.drawing import svg
+
+        return svg(self._described(RunReport(self.name)))
+
+    def to_mermaid(self) -> str:
+        from fire_nodes.display.mermaid import mermaid
+
+        return mermaid(self._described(RunReport(self.name)))
+
+    _repr_svg_ = to_svg
+
+    @contextmanager
+    def located(self) -> Iterator[None]:
+        """Gives the faults that are raised in the block their lines in the workflow's file."""
+        try:
+            yield
+        except FireNodesError as error:
+            if self._source:
+                error.faults = self._source.located(error.faults)
+            raise
+
+    def _described(self, report: RunReport) -> Report:
+        nodes = outline(self.to_dict(), self.drafts, report.nodes)
+        described = replace(report, nodes=nodes, description=self._content.get("description"))
+        return Report(**vars(described))
+
+
+class Report(RunReport):
+    """A run's report that can be saved, and that a notebook shows as a summary."""
+
+    def save(self, path: str | Path) -> None:
+        """As JSON or as a web page, by the file's extension."""
+        file = report_file(path)
+        text = self.to_html() if file.suffix.lower() == ".html" else self.to_json()
+        try:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(text, encoding="utf-8")
+        except OSError as error:
+            raise RunError(f"Cannot save the report as '{file}': {error.strerror}.") from None
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict(), indent=2, default=str) + "\n"
+
+    def to_html(self) -> str:
+        from fire_nodes.display.page import page
+
+        return page(self)
+
+    def _repr_html_(self) -> str:
+        from fire_nodes.display.page import fragment
+
+        return fragment(self)
+
+
+def report_file(path: str | Path) -> Path:
+    """The path, if a report can be saved under it."""
+    file = Path(path)
+    if "://" in str(path):
+        raise WorkflowError(f"A report is saved on the driver's disk, and '{path}' is a URI.")
+    if file.suffix.lower() not in (".json", ".html"):
+        raise WorkflowError(f"A report's name ends in .json or .html, and '{path}' does not.")
+    if file.is_dir() or any(parent.is_file() for parent in file.parents):
+        raise WorkflowError(f"A report cannot be saved as '{path}'. Choose another path.")
+    return file
+
+
+def with_settings(graph: Graph, options: SessionOptions) -> Graph:
+    """The caller's Spark settings win over the workflow's."""
+    return replace(graph, spark_settings={**graph.spark_settings, **options.settings})
+
 
 @contextmanager
-def own_session(graph: Graph, options: SessionOptions) -> Iterator[SparkSession]:
-    """A new session that suits the workflow, for the length of a `with` block."""
-    spark = _started(graph, options)
+def session_for(
+    graph: Graph, options: SessionOptions, spark: SparkSession | None = None, *, writes: bool = True
+) -> Iterator[SparkSession]:
+    """The given or the active session; or else a new one, which ends with the `with` block."""
+    if spark := spark or (None if options.remote else _active_session()):
+        yield spark
+        return
+    spark = _started(graph, options, writes=writes)
     try:
         yield spark
     finally:
         stop_session(spark)
 
 
-def _started(graph: Graph, options: SessionOptions) -> SparkSession:
-    options = replace(options, settings={**graph.spark_settings, **options.settings})
+def _active_session() -> SparkSession | None:
+    return sql.SparkSession.getActiveSession() if "pyspark" in sys.modules else None
+
+
+def _started(graph: Graph, options: SessionOptions, *, writes: bool) -> SparkSession:
+    delta = graph.uses_delta if writes else reads_delta(graph)
+    options = replace(options, settings=with_settings(graph, options).spark_settings)
     with graph.secrets.guarded():
-        return start_session(options, name=graph.name, delta=graph.uses_delta)
+        return start_session(options, name=graph.name, delta=delta)

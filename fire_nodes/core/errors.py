@@ -1,5 +1,6 @@
 """Every error that the library raises on purpose."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -8,22 +9,29 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from fire_nodes.core.report import RunReport
 
+# Control characters, and those that reverse or break the text around them.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
 
 @dataclass(frozen=True)
 class Fault:
     """One thing that is wrong, and where."""
 
     message: str
+    """Values from the data stand in quotes after a colon, where a report finds and omits them."""
     node: str | None = None
     field: str | None = None
     subject: str | None = None
     """The setting's value, from which the field is found when the raiser does not know it."""
+    file: str | None = None
+    line: int | None = None
 
     def __str__(self) -> str:
         place = [f"node '{self.node}'"] if self.node else []
         place += [f"field '{self.field}'"] if self.field else []
         where = ", ".join(place)
-        return f"{where[0].upper()}{where[1:]}: {self.message}" if where else self.message
+        text = f"{where[0].upper()}{where[1:]}: {self.message}" if where else self.message
+        return printable(f"{self.file}:{self.line}: {text}" if self.line else text, keep="\n\t")
 
 
 class FireNodesError(Exception):
@@ -64,3 +72,10 @@ def listing(names: Iterable[object], most: int = 12) -> str:
     quoted = [f"'{name}'" for name in names]
     rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
     return ", ".join(quoted[:most]) + rest
+
+
+def printable(text: str, keep: str = "") -> str:
+    """Text that cannot steer a terminal: control characters are spelt as escapes."""
+    return _UNPRINTABLE.sub(
+        lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text
+    )

@@ -1,13 +1,18 @@
 """From a graph to one lazy Spark plan."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from fire_nodes.core.context import Context
+from fire_nodes.core.failures import translating
 from fire_nodes.core.node import CheckingNode, Sink
 from fire_nodes.core.report import NodeReport
+from fire_nodes.core.spark import SparkSession
 from fire_nodes.core.step import Step
 from fire_nodes.core.table import Table
+from fire_nodes.engine import settings
+from fire_nodes.engine.delta import require_delta
 from fire_nodes.workflow.graph import Graph, Ref, Vertex
 
 _NODES_PER_PLAN = 250
@@ -22,6 +27,7 @@ class Plan:
     """Outputs that the caller wants in table order."""
     steps: dict[str, Step] = field(init=False)
     tables: dict[Ref, Table] = field(default_factory=dict)
+    _depths: dict[str, int] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
         wanting_order = self.graph.wanting_order(self.ordered)
@@ -31,21 +37,55 @@ class Plan:
         }
 
     def build(self) -> "Plan":
-        depths: dict[str, int] = {}
-        for id, vertex in self.graph.vertices.items():
-            depths[id] = 1 + max((depths[ref.node] for ref in vertex.inputs), default=0)
-            with self.steps[id].blamed():
-                self._add(vertex, cut=depths[id] % _NODES_PER_PLAN == 0)
+        for vertex in self.graph.vertices.values():
+            self.add(vertex)
         return self
 
-    def _add(self, vertex: Vertex, *, cut: bool) -> None:
+    def add(self, vertex: Vertex) -> None:
+        """Plans one node, after its inputs."""
+        depth = 1 + max((self._depths[ref.node] for ref in vertex.inputs), default=0)
+        self._depths[vertex.id] = depth
         step = self.steps[vertex.id]
-        table = vertex.node.build({str(ref): self.tables[ref] for ref in vertex.inputs}, step)
-        step.report.columns = {name: table.types[name].simpleString() for name in table.columns}
-        for port, result in [(None, table.kept() if cut else table), *step.ports.items()]:
-            ref = Ref(vertex.id, port)
-            readers = len(self.graph.readers[ref]) + isinstance(vertex.node, Sink)
-            self.tables[ref] = result.shared() if readers > 1 else result
+        inputs = {str(ref): self.tables[ref] for ref in vertex.inputs}
+        with step.blamed():
+            table = vertex.node.build(inputs, step)
+            _record_columns(step.report, next(iter(inputs.values()), None), table)
+            table = table.kept() if depth % _NODES_PER_PLAN == 0 else table
+            for port, result in [(None, table), *step.ports.items()]:
+                ref = Ref(vertex.id, port)
+                readers = len(self.graph.readers[ref]) + isinstance(vertex.node, Sink)
+                self.tables[ref] = result.shared() if readers > 1 else result
+
+
+@contextmanager
+def reading(graph: Graph, spark: SparkSession) -> Iterator[None]:
+    """The settings and errors of a run, for a plan whose sinks stay idle."""
+    with graph.secrets.guarded(), translating(), settings.applied(spark, graph.spark_settings):
+        if reads_delta(graph):
+            require_delta(spark)
+        yield
+
+
+def reads_delta(graph: Graph) -> bool:
+    nodes = (vertex.node for vertex in graph.vertices.values())
+    return any(node.uses_delta and not isinstance(node, Sink) for node in nodes)
+
+
+def column_types(table: Table) -> dict[str, str]:
+    return {name: table.types[name].simpleString() for name in table.columns}
+
+
+def _record_columns(report: NodeReport, incoming: Table | None, outgoing: Table) -> None:
+    report.columns = after = column_types(outgoing)
+    before = column_types(incoming) if incoming else {}
+    rewritten = set(report.changed)
+    report.added = [name for name in after if name not in before]
+    report.removed = [name for name in before if name not in after]
+    report.changed = [
+        name
+        for name, kind in after.items()
+        if name in before and (name in rewritten or kind != before[name])
+    ]
 
 
 def _blank_report(vertex: Vertex) -> NodeReport:

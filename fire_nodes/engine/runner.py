@@ -1,6 +1,5 @@
 """A run: plan, stage every output, finish every check, and only then publish."""
 
-import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import datetime, timezone
@@ -8,71 +7,140 @@ from time import perf_counter
 
 from fire_nodes.core.errors import FireNodesError
 from fire_nodes.core.failures import translating
-from fire_nodes.core.node import Staged
+from fire_nodes.core.node import RowTransform, Sink, Source, Staged
 from fire_nodes.core.report import OutputReport, RunReport
 from fire_nodes.core.spark import SparkSession
 from fire_nodes.engine import settings
 from fire_nodes.engine.context import RunContext
 from fire_nodes.engine.delta import require_delta
+from fire_nodes.engine.discretion import without_values
 from fire_nodes.engine.planner import Plan
+from fire_nodes.engine.progress import Progress
+from fire_nodes.engine.samples import sample_nodes
 from fire_nodes.workflow.graph import Graph, Ref
 
-log = logging.getLogger("fire_nodes")
 
-
-def run(graph: Graph, spark: SparkSession, run_key: str | None = None) -> RunReport:
-    report = RunReport(
-        graph.name, run_key, datetime.now(timezone.utc).isoformat(timespec="seconds")
-    )
-    report.outputs = {id: OutputReport(id, sink.target) for id, sink in graph.sinks.items()}
-    with graph.secrets.guarded(), _recorded(report), translating(), ExitStack() as cleanup:
+def run(
+    graph: Graph,
+    spark: SparkSession,
+    run_key: str | None = None,
+    *,
+    samples: int = 0,
+    progress: Progress | None = None,
+) -> RunReport:
+    report, progress = new_report(graph, run_key), progress or Progress()
+    recorded = _recorded(report, with_values=samples > 0)
+    with graph.secrets.guarded(), recorded, translating(), ExitStack() as cleanup:
         too_late = cleanup.enter_context(settings.applied(spark, graph.spark_settings))
         report.warnings += [f"{key} can only be set when Spark starts." for key in too_late]
         if graph.uses_delta:
             require_delta(spark)
+        cleanup.enter_context(progress.watching(spark, report))
         context = RunContext(spark, run_key=run_key, workflow_name=graph.name)
         cleanup.callback(context.release)
-        plan = Plan(graph, context)
+        plan = Plan(graph, context, ordered=[Ref(id) for id in graph.vertices if samples])
         report.nodes = {id: step.report for id, step in plan.steps.items()}
+        cleanup.callback(_spread_row_counts, graph, report)
 
-        for id, sink in graph.sinks.items():
-            with plan.steps[id].blamed():
-                sink.check(plan.steps[id])
-        plan.build()
-        staged = _stage(plan, report, cleanup)
-        context.finish_audits()
-        _publish(plan, staged, report)
+        with _sampled(plan, samples, progress):
+            _prepare(plan, progress)
+            staged = _stage(plan, report, cleanup, progress)
+            progress.working("Checking rows")
+            context.finish_audits()
+        _publish(plan, staged, report, progress)
     return graph.secrets.hidden(report)
 
 
-def _stage(plan: Plan, report: RunReport, cleanup: ExitStack) -> dict[str, Staged]:
+def new_report(graph: Graph, run_key: str | None) -> RunReport:
+    started = datetime.now(timezone.utc).isoformat(timespec="seconds")
+    outputs = {id: OutputReport(id, sink.target) for id, sink in graph.sinks.items()}
+    return RunReport(graph.name, run_key, started, outputs=outputs)
+
+
+def _prepare(plan: Plan, progress: Progress) -> None:
+    for id, sink in plan.graph.sinks.items():
+        with plan.steps[id].blamed():
+            sink.check(plan.steps[id])
+    progress.working("Reading")
+    for vertex in plan.graph.vertices.values():
+        progress.reached(vertex.id)
+        plan.add(vertex)
+
+
+def _stage(
+    plan: Plan, report: RunReport, cleanup: ExitStack, progress: Progress
+) -> dict[str, Staged]:
     staged = {}
     for id, sink in plan.graph.sinks.items():
-        log.info("Writing %s", id)
-        with plan.steps[id].blamed():
+        progress.working("Writing", id)
+        with plan.steps[id].blamed(), _timed(report.outputs[id]):
             staged[id] = sink.stage(plan.tables[Ref(id)], plan.steps[id])
         cleanup.callback(staged[id].discard)
         report.outputs[id].rows = staged[id].rows
     return staged
 
 
-def _publish(plan: Plan, staged: dict[str, Staged], report: RunReport) -> None:
+def _publish(plan: Plan, staged: dict[str, Staged], report: RunReport, progress: Progress) -> None:
     for id, output in staged.items():
-        with plan.steps[id].blamed():
+        progress.working("Publishing", id)
+        with plan.steps[id].blamed(), _timed(report.outputs[id]):
             report.outputs[id].status = "published" if output.publish() else "skipped"
         report.outputs[id].rows = output.rows
 
 
 @contextmanager
-def _recorded(report: RunReport) -> Iterator[None]:
-    started = perf_counter()
+def _sampled(plan: Plan, count: int, progress: Progress) -> Iterator[None]:
+    """Samples come after the counts, which a partial read would spoil, and before publishing,
+    which may replace a source. A failed run has them too."""
+    if not count:
+        yield
+        return
     try:
         yield
+    except FireNodesError:
+        sample_nodes(plan, count)
+        raise
+    progress.working("Taking samples")
+    sample_nodes(plan, count)
+
+
+def _spread_row_counts(graph: Graph, report: RunReport) -> None:
+    """The rows that entered one node are those that left its input and entered its siblings."""
+    counts: dict[Ref, int] = {}
+    for id, vertex in graph.vertices.items():
+        node = report.nodes[id]
+        if isinstance(vertex.node, Sink):
+            if (rows := report.outputs[id].rows) is not None:
+                counts[vertex.inputs[0]] = counts[Ref(id)] = rows
+        elif node.rows_in is not None and isinstance(vertex.node, RowTransform):
+            counts[vertex.inputs[0]] = node.rows_in
+        elif node.rows_in is not None and isinstance(vertex.node, Source) and not node.reasons:
+            counts[Ref(id)] = node.rows_in
+    for id, vertex in graph.vertices.items():
+        node = report.nodes[id]
+        node.rows_out = counts.get(Ref(id))
+        if len(vertex.inputs) == 1:
+            node.rows_in = counts.get(vertex.inputs[0], node.rows_in)
+
+
+@contextmanager
+def _recorded(report: RunReport, *, with_values: bool) -> Iterator[None]:
+    try:
+        with _timed(report):
+            yield
         report.status = "succeeded"
     except FireNodesError as error:
-        report.status, report.error = "failed", str(error)
+        report.status = "failed"
+        report.error = str(error) if with_values else without_values(error)
         report.failed_node = next((fault.node for fault in error.faults if fault.node), None)
         error.report = report
         raise
+
+
+@contextmanager
+def _timed(report: RunReport | OutputReport) -> Iterator[None]:
+    started = perf_counter()
+    try:
+        yield
     finally:
-        report.seconds = round(perf_counter() - started, 3)
+        report.seconds = round(report.seconds + perf_counter() - started, 3)

@@ -71,12 +71,15 @@ class Wiring(Settings):
 
 
 def read_json(path: str | Path) -> Any:
+    return parse_json(read_bytes(path), str(path))
+
+
+def read_bytes(path: str | Path) -> bytes:
     try:
         with Path(path).open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
+            return file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise WorkflowError(f"Cannot read '{path}': {error.strerror}.") from None
-    return parse_json(content, str(path))
 
 
 def parse_json(content: bytes, origin: str) -> Any:

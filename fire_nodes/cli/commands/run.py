@@ -1,13 +1,12 @@
 """`fire-nodes run`."""
 
-import json
-from dataclasses import replace
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from fire_nodes.api import own_session
+from fire_nodes.api import Report, report_file
 from fire_nodes.cli.options import (
     Master,
     Remote,
@@ -18,15 +17,21 @@ from fire_nodes.cli.options import (
     loaded,
     pairs,
 )
-from fire_nodes.core.errors import FireNodesError
-from fire_nodes.core.report import RunReport
-from fire_nodes.engine import runner
+from fire_nodes.core.errors import FireNodesError, WorkflowError
+from fire_nodes.display.progress import Bars
+from fire_nodes.display.summary import print_summary
 from fire_nodes.engine.session import SessionOptions
 
 RunKey = Annotated[
     str | None, typer.Option(help="Names this run, so that a retry appends nothing twice.")
 ]
-ReportFile = Annotated[Path | None, typer.Option("--report", help="Save the run's report here.")]
+ReportFile = Annotated[
+    str | None, typer.Option(metavar="FILE", help="Save the run's report, as .html or .json.")
+]
+ReportSamples = Annotated[
+    int,
+    typer.Option(metavar="N", min=0, max=1000, help="Put N rows of each node into the report."),
+]
 
 
 def run(
@@ -36,31 +41,49 @@ def run(
     master: Master = None,
     remote: Remote = None,
     run_key: RunKey = None,
-    report_file: ReportFile = None,
+    report: ReportFile = None,
+    report_samples: ReportSamples = 0,
     verbose: Verbose = False,
 ) -> None:
     """Run a workflow."""
-    workflow, parameters = loaded(file, var)
-    graph = workflow.graph(parameters)
-    graph = replace(graph, spark_settings={**graph.spark_settings, **pairs(conf, "--conf")})
+    destination = _destination(report, report_samples, file)
     try:
-        with own_session(graph, SessionOptions(master, verbose=verbose, remote=remote)) as spark:
-            report = runner.run(graph, spark, run_key)
-    except FireNodesError as error:
-        if error.report:
-            _tell(error.report, report_file)
+        workflow, parameters = loaded(file, var)
+        outcome = workflow.run(
+            parameters=parameters,
+            run_key=run_key,
+            samples=report_samples,
+            options=SessionOptions(master, pairs(conf, "--conf"), verbose=verbose, remote=remote),
+            progress=Bars() if sys.stderr.isatty() and not verbose else None,
+        )
+    except BaseException as error:
+        _tell_failure(error, destination)
         raise
-    _tell(report, report_file)
+    print_summary(outcome)
+    if destination:
+        outcome.save(destination)
 
 
-def _tell(report: RunReport, file: Path | None) -> None:
-    for output in report.outputs.values():
-        rows = f"{output.rows:,} rows, " if output.status == "published" else ""
-        print(f"{output.node}: {rows}{output.status}, {output.target}")
-    for node in report.nodes.values():
-        if node.rows_affected:
-            stop = f", stopped at row {node.stopped_at:,}" if node.stopped_at else ""
-            print(f"{node.id}: {node.rows_affected:,} rows affected by {node.on_error}{stop}")
-    if file:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(json.dumps(report.to_dict(), indent=2), encoding="utf-8")
+def _destination(report: str | None, samples: int, workflow: str) -> Path | None:
+    if report is None:
+        if samples:
+            raise WorkflowError("--report-samples needs --report, to say where they go.")
+        return None
+    if Path(report).resolve() == Path(workflow).resolve():
+        raise WorkflowError(f"The report would overwrite the workflow '{workflow}'.")
+    return report_file(report)
+
+
+def _tell_failure(error: BaseException, destination: Path | None) -> None:
+    """Every failure is saved, so that no report of an earlier run passes for this one's."""
+    if isinstance(error, FireNodesError) and isinstance(error.report, Report):
+        report = error.report
+        print_summary(report)
+    else:
+        told = str(error) if isinstance(error, WorkflowError) else type(error).__name__
+        report = Report(None, status="failed", error=told)
+    if destination:
+        try:
+            report.save(destination)
+        except FireNodesError as unsaved:
+            print(f"Error: {unsaved}", file=sys.stderr)
