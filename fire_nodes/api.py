@@ -63,11 +63,12 @@ class Workflow:
 
     @property
     def name(self) -> str | None:
-        return self._content.get("name")
+        """Its own, or else its file's."""
+        return self._content.get("name") or (Path(self._source.name).stem if self._source else None)
 
     def graph(self, parameters: Parameters = None) -> Graph:
         with self.located():
-            return graph_of(self._content, parameters or {})
+            return replace(graph_of(self._content, parameters or {}), name=self.name)
 
     def run(
         self,

@@ -30,6 +30,7 @@ class Plan:
     _depths: dict[str, int] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
+        self.context.sinks = self.graph.sinks
         wanting_order = self.graph.wanting_order(self.ordered)
         self.steps = {
             id: Step(id, vertex.node, self.context, _blank_report(vertex), id in wanting_order)
