@@ -59,7 +59,7 @@ def regex_literal(text: str) -> str:
 def checked_regex(spark: SparkSession, pattern: str) -> str:
     """A user's pattern, once Java has accepted it."""
     try:
-        spark.sql("SELECT '' RLIKE :pattern", args={"pattern": pattern}).collect()
+        spark.range(0, 1, 1, 1).select(F.lit("").rlike(pattern)).collect()
     except Exception as error:
         raise WorkflowError(
             f"'{pattern}' is not a Java regular expression: {root_cause(error)}", subject=pattern
