@@ -6,8 +6,11 @@ import typer
 
 from fire_nodes.api import Workflow
 from fire_nodes.core.errors import WorkflowError
+from fire_nodes.engine.workflow_files import read_workflow
 
-WorkflowFile = Annotated[str, typer.Argument(metavar="WORKFLOW", help="The workflow's JSON file.")]
+WorkflowFile = Annotated[
+    str, typer.Argument(metavar="WORKFLOW", help="The workflow's JSON file, by path or URI.")
+]
 Variables = Annotated[
     list[str] | None, typer.Option("--var", metavar="NAME=VALUE", help="Set a parameter.")
 ]
@@ -29,7 +32,12 @@ def pairs(given: list[str] | None, option: str) -> dict[str, str]:
     return {name: value for name, _, value in split}
 
 
-def loaded(file: str, variables: list[str] | None) -> tuple[Workflow, dict[str, str]]:
-    """The workflow that a command was given, and its parameters."""
+def loaded(
+    file: str, variables: list[str] | None, conf: list[str] | None = None
+) -> tuple[Workflow, dict[str, str]]:
+    """The workflow that a command was given, and its parameters.
+
+    `conf` may hold what it takes to read a URI.
+    """
     parameters = pairs(variables, "--var")
-    return Workflow.load(file, parameters), parameters
+    return Workflow(read_workflow(file, pairs(conf, "--conf")), parameters), parameters

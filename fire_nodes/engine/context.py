@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from fire_nodes.core.context import Context
 from fire_nodes.core.spark import DataFrame
+from fire_nodes.engine.hosts import is_remote
 
 
 @dataclass
@@ -33,5 +34,7 @@ class RunContext(Context):
     def release(self) -> None:
         for df in reversed(self._caches):
             df.unpersist()
+        if is_remote(self.spark):
+            return  # The client releases a checkpoint together with its DataFrame.
         for df in self._checkpoints:
             df._jdf.queryExecution().logical().rdd().unpersist(False)

@@ -1,25 +1,30 @@
 """Starting and stopping a Spark session of our own."""
 
 import os
-import shutil
-import sys
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from tempfile import TemporaryFile
-from typing import IO, Any
+from weakref import WeakSet
 
 import psutil
 
-from fire_nodes.core.errors import RunError
+from fire_nodes.core.errors import RunError, WorkflowError
 from fire_nodes.core.failures import root_cause
 from fire_nodes.core.spark import SparkSession, sql
-from fire_nodes.engine.delta import DELTA_SETTINGS, delta_package
-from fire_nodes.engine.profiles import CONF, profile
+from fire_nodes.engine import java
+from fire_nodes.engine.connect import connected
+from fire_nodes.engine.delta import DELTA_SETTINGS, delta_package, has_delta_jars
+from fire_nodes.engine.hosts import is_databricks, is_remote, is_submitted
+from fire_nodes.engine.profiles import (
+    DRIVER_JAVA_OPTIONS,
+    cluster_settings,
+    driver_settings,
+    layered,
+    profile,
+)
 
-_JAVA_OPTIONS = "spark.driver.extraJavaOptions"
-_PACKAGES = "spark.jars.packages"
+_ours: "WeakSet[SparkSession]" = WeakSet()
 
 
 @dataclass(frozen=True)
@@ -35,54 +40,93 @@ def start_session(
     options: SessionOptions, *, name: str | None = None, delta: bool = False
 ) -> SparkSession:
     """Under spark-submit, a session with the cluster's settings; otherwise a quiet one of ours."""
-    settings = {**(DELTA_SETTINGS if delta else {}), **options.settings}
-    if options.master:
-        settings["spark.master"] = options.master
-    if is_submitted():
-        return _built(settings)
-    if not (os.environ.get("JAVA_HOME") or shutil.which("java")):
-        raise RunError("Spark needs Java 17 or later, and none was found. Install OpenJDK 17.")
-    if settings.get("spark.master", "local").startswith("local"):
-        settings = {**_local_settings(), **settings}
-        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
-    settings.setdefault("spark.app.name", name or "fire-nodes")
-    settings[_JAVA_OPTIONS] = f"{_java_options(options)} {settings.get(_JAVA_OPTIONS, '')}"
-    if delta and not any("delta-spark" in settings.get(k, "") for k in (_PACKAGES, "spark.jars")):
-        settings[_PACKAGES] = ",".join(filter(None, [delta_package(), settings.get(_PACKAGES)]))
-    with TemporaryFile() as output:
-        try:
-            with ExitStack() if options.verbose else _redirected(output):
-                return _built(settings)
-        except Exception as error:
-            _end_java()
-            output.seek(0)
-            raise _failure_to_start(output.read().decode(errors="replace"), error) from error
+    if options.master and options.remote:
+        raise WorkflowError("Give --master or --remote, not both.")
+    if not options.verbose:
+        _silence_python_log()
+    if is_databricks() and not options.remote:
+        return sql.SparkSession.builder.getOrCreate()
+    if remote := options.remote or (not options.master and os.environ.get("SPARK_REMOTE")):
+        spark = connected(remote)
+    elif is_submitted():
+        spark = _submitted(options, name, delta)
+    else:
+        settings = own_settings(options, name=name, delta=delta)
+        with java.starting(verbose=options.verbose):
+            spark = _built(settings)
+    _ours.add(spark)
+    return spark
 
 
 def stop_session(spark: SparkSession) -> None:
+    if not is_ours(spark):
+        return
     spark.stop()
-    if not is_submitted():
-        _end_java()
+    if not (is_submitted() or is_remote(spark)):
+        java.end()
 
 
-def is_submitted() -> bool:
-    """Whether spark-submit started this process, and Java with it."""
-    return "PYSPARK_GATEWAY_PORT" in os.environ
+def is_ours(spark: SparkSession) -> bool:
+    return spark in _ours
+
+
+def own_settings(
+    options: SessionOptions, *, name: str | None = None, delta: bool = False
+) -> dict[str, str]:
+    """For a JVM that we start."""
+    from pyspark import __version__ as spark_version
+
+    given = _given(options)
+    master = given.get("spark.master", "local")
+    if is_local := master.startswith("local"):
+        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+    needs_jars = delta and not has_delta_jars(given)
+    return layered(
+        {"spark.app.name": name or "fire-nodes"},
+        _local_settings() if is_local else cluster_settings(master),
+        driver_settings(verbose=options.verbose),
+        DELTA_SETTINGS if delta else {},
+        {"spark.jars.packages": delta_package(spark_version)} if needs_jars else {},
+        given,
+    )
+
+
+def _submitted(options: SessionOptions, name: str | None, delta: bool) -> SparkSession:
+    submitted = java.submitted_settings()
+    if submitted.get("spark.app.name") == "fire_nodes_job.py":
+        submitted["spark.app.name"] = name or "fire-nodes"
+    # Spark logs a failed task with its stack trace, and with paths and values that may be secret.
+    log_is_chosen = options.verbose or "log4j" in submitted.get(DRIVER_JAVA_OPTIONS, "")
+    settings = layered(
+        cluster_settings(options.master or submitted.get("spark.master", "")),
+        {} if log_is_chosen else {"spark.log.level": "OFF"},
+        DELTA_SETTINGS if delta else {},
+        submitted,
+        java.not_overridden(_given(options)),
+    )
+    locale = java.gateway().jvm.java.util.Locale
+    locale.setDefault(locale.US)
+    try:
+        return _built(settings)
+    except Exception as error:
+        raise RunError(f"Spark did not start: {root_cause(error)}") from error
+
+
+def _given(options: SessionOptions) -> dict[str, str]:
+    return {**options.settings, **({"spark.master": options.master} if options.master else {})}
 
 
 def _built(settings: Mapping[str, str]) -> SparkSession:
     return sql.SparkSession.builder.config(map=dict(settings)).getOrCreate()
 
 
-def _end_java() -> None:
-    """Lets the next session start a new JVM, as memory and jars cannot change in a running one."""
-    from pyspark import SparkContext
+def _silence_python_log() -> None:
+    """From Spark 4 on, pyspark logs some of the errors that it raises, with the Java stack."""
+    with suppress(ImportError):
+        from pyspark.logger import PySparkLogger
 
-    gateway: Any = SparkContext._gateway
-    if gateway is not None:
-        gateway.shutdown()
-        gateway.proc.stdin.close()
-    SparkContext._gateway = SparkContext._jvm = None
+        for name in ("DataFrameQueryContextLogger", "SQLQueryContextLogger"):
+            PySparkLogger.getLogger(name).disabled = True
 
 
 def _local_settings() -> dict[str, str]:
@@ -96,47 +140,3 @@ def _local_settings() -> dict[str, str]:
         # Adaptive execution merges those that turn out small.
         "spark.sql.shuffle.partitions": str(4 * (os.cpu_count() or 1)),
     }
-
-
-def _java_options(options: SessionOptions) -> str:
-    properties = {
-        "user.timezone": "UTC",
-        "user.language": "en",
-        "user.country": "US",
-        "log4j2.configurationFile": (CONF / "log4j2.properties").as_uri(),
-        "fire_nodes.log_level": "warn" if options.verbose else "off",
-    }
-    # A long chain of nodes makes a deep plan, which Spark walks by recursion.
-    return " ".join(["-Xss16m", *(f"-D{key}={value}" for key, value in properties.items())])
-
-
-@contextmanager
-def _redirected(output: IO[bytes]) -> Iterator[None]:
-    """Java inherits this process's output, and its launcher writes there before any log exists."""
-    sys.stdout.flush()
-    sys.stderr.flush()
-    saved = {descriptor: os.dup(descriptor) for descriptor in (1, 2)}
-    try:
-        for descriptor in saved:
-            os.dup2(output.fileno(), descriptor)
-        yield
-    finally:
-        for descriptor, original in saved.items():
-            os.dup2(original, descriptor)
-            os.close(original)
-
-
-def _failure_to_start(output: str, error: Exception) -> RunError:
-    if "unresolved dependency" in output or "download failed" in output:
-        lines = [line for line in output.splitlines() if line.startswith("Exception in thread")]
-        missing = lines[-1].partition("Exception: ")[2] if lines else ""
-        return RunError(
-            f"Spark could not download the jars that this workflow needs: {missing} "
-            "They come from Maven Central, once. Without access to it, name a mirror with "
-            "--conf spark.jars.repositories=URL, or jars on disk with --conf spark.jars=FILES."
-        )
-    if "UnsupportedClassVersionError" in output:
-        return RunError("This Java is too old for Spark. Install OpenJDK 17 and set JAVA_HOME.")
-    told = [line for line in output.splitlines() if line.strip() and not line.startswith("\t")]
-    cause = " ".join(told[-2:]) if "JAVA_GATEWAY_EXITED" in str(error) else root_cause(error)
-    return RunError(f"Spark did not start: {cause}")

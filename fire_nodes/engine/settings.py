@@ -6,6 +6,10 @@ from contextlib import contextmanager
 from fire_nodes.core.errors import WorkflowError
 from fire_nodes.core.failures import root_cause
 from fire_nodes.core.spark import SparkSession
+from fire_nodes.engine import connect, java
+from fire_nodes.engine.hosts import is_databricks, is_remote
+from fire_nodes.engine.profiles import adds_up
+from fire_nodes.engine.session import is_ours
 
 # Our meaning of users' text depends on these.
 _REQUIRED = {
@@ -24,6 +28,11 @@ _DEFAULTS = {
 @contextmanager
 def applied(spark: SparkSession, settings: Mapping[str, str]) -> Iterator[list[str]]:
     """Yields the names of the `settings` that came too late for a session that is running."""
+    if is_remote(spark):
+        if not is_databricks():
+            connect.require_apache_spark(spark)
+    elif is_ours(spark):
+        settings = java.not_overridden(settings)
     wanted = {key: value for key, value in _defaults(spark).items() if _own(spark, key) is None}
     wanted |= {**settings, **_REQUIRED}
     previous: dict[str, str | None] = {}
@@ -31,7 +40,7 @@ def applied(spark: SparkSession, settings: Mapping[str, str]) -> Iterator[list[s
     try:
         for key, value in wanted.items():
             before = _own(spark, key)
-            if before == value or key.startswith(("spark.jars", "spark.driver.extraJava")):
+            if before == value or (adds_up(key) and before is not None):
                 continue
             try:
                 spark.conf.set(key, value)
@@ -56,5 +65,9 @@ def _own(spark: SparkSession, key: str) -> str | None:
 def _defaults(spark: SparkSession) -> dict[str, str]:
     # Files are split by the number of cores, and two jobs of a run must split them alike even if
     # executors come and go.
-    cores = spark.sparkContext.defaultParallelism
+    cores = (
+        connect.default_parallelism(spark)
+        if is_remote(spark)
+        else spark.sparkContext.defaultParallelism
+    )
     return {**_DEFAULTS, "spark.sql.files.minPartitionNum": str(cores)}

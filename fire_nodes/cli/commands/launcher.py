@@ -1,8 +1,6 @@
 """`fire-nodes launcher`."""
 
-from pathlib import Path
-
-LAUNCHER = Path(__file__).parents[2] / "launcher" / "fire_nodes_job.py"
+from fire_nodes.engine.submission import LAUNCHER
 
 
 def launcher() -> None:

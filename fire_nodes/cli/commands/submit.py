@@ -1,0 +1,110 @@
+"""`fire-nodes submit`."""
+
+import os
+import re
+import shlex
+from argparse import ArgumentError, ArgumentParser
+from typing import Annotated
+
+import typer
+
+from fire_nodes.cli.options import Master, SparkSettings, Variables, Verbose, WorkflowFile, pairs
+from fire_nodes.core.errors import WorkflowError
+from fire_nodes.engine.submission import DEPLOY_MODE, LAUNCHER, MASTER, Job, find_spark_submit
+
+# The options of spark-submit that we have to know of, or add to, and the settings they stand for.
+_SETTING_OF = {
+    "--master": MASTER,
+    "--deploy-mode": DEPLOY_MODE,
+    "--name": "spark.app.name",
+    "--files": "spark.files",
+    "--jars": "spark.jars",
+    "--packages": "spark.jars.packages",
+    "--repositories": "spark.jars.repositories",
+    "--driver-class-path": "spark.driver.extraClassPath",
+    "--driver-java-options": "spark.driver.extraJavaOptions",
+}
+_SECRET = re.compile(r"(?is)^([^=]*(?:secret|password|token|[._]key\b)[^=]*=).*")
+
+SparkOptions = Annotated[
+    list[str] | None, typer.Argument(metavar="[-- OPTIONS]", help="Options for spark-submit.")
+]
+Environment = Annotated[
+    str | None, typer.Option(help="A .pex file for the driver to run in. `make pack` builds one.")
+]
+DeltaJars = Annotated[bool, typer.Option(help="Fetch Delta. Not needed if the cluster has it.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the command and run nothing.")]
+
+
+def submit(
+    file: WorkflowFile,
+    spark_options: SparkOptions = None,
+    var: Variables = None,
+    conf: SparkSettings = None,
+    master: Master = None,
+    run_key: Annotated[str | None, typer.Option(help="As for `run`.")] = None,
+    report: Annotated[str | None, typer.Option(help="As for `run`. Client mode only.")] = None,
+    environment: Environment = None,
+    delta_jars: DeltaJars = True,
+    dry_run: DryRun = False,
+    verbose: Verbose = False,
+) -> None:
+    """Check a workflow, and run it with spark-submit."""
+    settings, properties_file, others = _parsed(spark_options or [])
+    settings = {**pairs(conf, "--conf"), **({MASTER: master} if master else {}), **settings}
+    job = Job(
+        file,
+        find_spark_submit(),
+        parameters=pairs(var, "--var"),
+        settings=settings,
+        properties_file=properties_file,
+        run_key=run_key,
+        environment=environment,
+        delta_jars=delta_jars,
+        verbose=verbose,
+    )
+    submission = job.submission()
+    if report and not submission.driver_is_here:
+        raise WorkflowError(
+            "In cluster mode the report would vanish with the driver's container. "
+            "Leave out --report, or use client mode."
+        )
+    command = [job.spark_submit]
+    for key, value in submission.settings.items():
+        is_placement = key in (MASTER, DEPLOY_MODE)
+        option = "--master" if key == MASTER else "--deploy-mode"
+        command += [option, value] if is_placement else ["--conf", f"{key}={value}"]
+    command += ["--properties-file", properties_file] if properties_file else []
+    command += [*others, str(LAUNCHER), *submission.arguments]
+    command += [f"--report={report}"] if report else []
+    if dry_run:
+        print(shlex.join(map(_masked, command)))
+    else:
+        # Signals and the exit status are then spark-submit's own.
+        os.execv(command[0], command)
+
+
+def _parsed(options: list[str]) -> tuple[dict[str, str], str | None, list[str]]:
+    """The settings among spark-submit's options, its properties file, and all the others."""
+    parser = ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
+    for option, setting in _SETTING_OF.items():
+        parser.add_argument(option, dest=setting)
+    parser.add_argument("--conf", "-c", action="append")
+    parser.add_argument("--properties-file")
+    # argparse would take a value such as -Dx=y for an option.
+    words, rest = [], iter(options)
+    for word in rest:
+        words.append(f"{word}={next(rest, '')}" if word in _SETTING_OF else word)
+    try:
+        known, others = parser.parse_known_args(words)
+    except ArgumentError as error:
+        raise WorkflowError(f"In the options for spark-submit, {error}.") from None
+    if others and not others[0].startswith("-"):
+        raise WorkflowError(f"'{others[0]}' is not an option. Give one workflow to `submit`.")
+    named = {key: value for key in _SETTING_OF.values() if (value := getattr(known, key))}
+    return {**pairs(known.conf, "--conf"), **named}, known.properties_file, others
+
+
+def _masked(word: str) -> str:
+    option = next((prefix for prefix in ("--var=", "--conf=") if word.startswith(prefix)), "")
+    return option + _SECRET.sub(r"\1***", word.removeprefix(option))
