@@ -40,4 +40,5 @@ def loaded(
     `conf` may hold what it takes to read a URI.
     """
     parameters = pairs(variables, "--var")
-    return Workflow(read_workflow(file, pairs(conf, "--conf")), parameters), parameters
+    source = read_workflow(file, pairs(conf, "--conf"))
+    return Workflow.parse(source.content, source.name, parameters), parameters

@@ -26,7 +26,7 @@ from fire_nodes.engine.profiles import (
 )
 from fire_nodes.engine.workflow_files import is_uri, read_workflow
 from fire_nodes.workflow.checker import check
-from fire_nodes.workflow.document import Document
+from fire_nodes.workflow.document import Document, parse_json
 from fire_nodes.workflow.parameters import Parameters
 
 LAUNCHER = Path(__file__).parent.parent / "launcher" / "fire_nodes_job.py"
@@ -64,8 +64,12 @@ class Job:
     def submission(self) -> Submission:
         """Checks the workflow and the platform first."""
         site = _site_settings(self.properties_file)
-        content = read_workflow(self.file, layered(site, self.settings))
-        drafts = check(content, self.parameters)
+        source = read_workflow(self.file, layered(site, self.settings))
+        content = parse_json(source.content, source.name)
+        try:
+            drafts = check(content, self.parameters)
+        except WorkflowError as error:
+            raise WorkflowError(*source.located(error.faults)) from None
         document = Document.model_validate(content)
         workflow_settings = self._workflow_settings(document)
         theirs = layered(site, workflow_settings, self.settings)
@@ -75,7 +79,7 @@ class Job:
             _check_cluster_mode(master, theirs)
 
         layers = [
-            {"spark.app.name": document.name or "fire-nodes"},
+            {"spark.app.name": document.name or Path(source.name).stem},
             profile("local") if platform_of(master) == "local" else cluster_settings(master),
             driver_settings(verbose=self.verbose, is_here=is_here),
             self._python(theirs, is_here=is_here),
@@ -107,12 +111,9 @@ class Job:
 
     def _workflow_settings(self, document: Document) -> dict[str, str]:
         """Memory and jars must be known before Java starts. Secrets wait for the driver."""
-        missing = [
-            f"Parameter '{name}' has no value. Give one with --var {name}=VALUE."
-            for name, parameter in document.parameters.items()
-            if parameter.default is None and self.parameters.get(name) is None
-        ]
-        if missing:
+        required = {name: p for name, p in document.parameters.items() if p.default is None}
+        given = {name: self.parameters.get(name) for name in required}
+        if missing := Parameters(required, given, allow_unset=False).faults:
             raise WorkflowError(*missing)
         parameters = Parameters(document.parameters, self.parameters, allow_unset=True)
         filled = parameters.fill(document.spark, None, "spark")

@@ -10,21 +10,24 @@ from fire_nodes.core.errors import WorkflowError
 from fire_nodes.core.failures import root_cause
 from fire_nodes.engine import java
 from fire_nodes.engine.session import SessionOptions, own_settings
-from fire_nodes.workflow.document import MAX_FILE_BYTES, parse_json, read_json
+from fire_nodes.workflow.document import MAX_FILE_BYTES, read_bytes
+from fire_nodes.workflow.lines import SourceFile
+from fire_nodes.workflow.secrets import Secrets
 
 _SECONDS_TO_ANSWER = 30
+_CREDENTIALS = re.compile(r":[^/@]*(?=@)|\?.*")  # A password, or a signed URL's query.
 
 
 def is_uri(file: str | Path) -> bool:
     return re.match(r"[a-z][a-z0-9+.-]+:/", str(file)) is not None
 
 
-def read_workflow(file: str | Path, settings: Mapping[str, str] | None = None) -> Any:
+def read_workflow(file: str | Path, settings: Mapping[str, str] | None = None) -> SourceFile:
     """`settings` give a JVM that has to be started the jars and keys of the file system."""
     if not is_uri(file):
-        return read_json(file)
+        return SourceFile(str(file), read_bytes(file))
     uri = str(file)
-    shown = re.sub(r"(?<=:)[^/@]*(?=@)|(?<=\?).*", "***", uri)  # A password, or a signature.
+    shown = _CREDENTIALS.sub("", uri)
     is_url = uri.startswith(("file:", "http:", "https:"))
     try:
         content = _downloaded(uri) if is_url else _through_hadoop(uri, settings or {})
@@ -33,9 +36,11 @@ def read_workflow(file: str | Path, settings: Mapping[str, str] | None = None) -
         hint = ""
         if re.search("No FileSystem for scheme|Class .* not found", cause):
             hint = " Add the file system's jars with --conf spark.jars.packages=COORDINATES."
-        message = f"Cannot read '{shown}': {cause if uri == shown else type(error).__name__}.{hint}"
-        raise WorkflowError(message) from None
-    return parse_json(content, shown)
+        secrets = Secrets()
+        for part in _CREDENTIALS.findall(uri):
+            secrets.add(part[1:])
+        raise WorkflowError(f"Cannot read '{shown}': {secrets.hidden(cause)}.{hint}") from None
+    return SourceFile(shown, content)
 
 
 def _downloaded(url: str) -> bytes:
