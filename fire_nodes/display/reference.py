@@ -17,7 +17,7 @@ from fire_nodes.display.reference_schema import Schema, settings_schema
 Kinds = Mapping[str, type[Node]]
 
 _TYPE_NAMES = {"string": "text", "boolean": "true or false"}
-_JSON_WIDTH = 96
+_JSON_WIDTH = 76
 
 
 @dataclass(frozen=True)
@@ -133,7 +133,7 @@ def _type_name(option: Schema, definitions: Schema) -> str:
         return f"list of ({item})" if " or " in item else f"list of {item}"
     if option.get("maxLength") == 1:
         return "one character"
-    kind = option.get("type", "any value")
+    kind: str = option.get("type", "any value")
     bounds = {"from": "minimum", "above": "exclusiveMinimum", "up to": "maximum"}
     limits = (f"{word} {option[key]:,}" for word, key in bounds.items() if key in option)
     return " ".join([_TYPE_NAMES.get(kind, kind), *limits])

@@ -29,7 +29,7 @@ def settings_schema(model: type[Settings]) -> Schema:
 
 def workflow_schema(kinds: Mapping[str, type[Node]]) -> Schema:
     """The schema by which editors complete and check a workflow of these node types."""
-    models = [*kinds.values(), ErrorPolicy]
+    models: list[type[Settings]] = [*kinds.values(), ErrorPolicy]
     refs, top = models_json_schema([(m, "validation") for m in models], schema_generator=_Filled)
     definitions: Schema = top["$defs"]
     policy = definitions.pop(ErrorPolicy.__name__)["properties"]

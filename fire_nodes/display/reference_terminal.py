@@ -51,11 +51,9 @@ def node_entry(name: str, kind: type[Node]) -> Iterator[RenderableType]:
 
 
 def _prose(text: str, style: str = "") -> Text:
-    """Text in which backticks mark code."""
-    parts = enumerate(text.split("`"))
-    return Text.assemble(
-        *((part, "cyan" if index % 2 else "") for index, part in parts), style=style
-    )
+    prose = Text(text, style)
+    prose.highlight_regex("`[^`]*`", "cyan")
+    return prose
 
 
 def _indented(content: RenderableType, by: int = 2) -> Padding:
