@@ -2,12 +2,11 @@
 
 from pydantic import model_validator
 
-from fire_nodes.core.errors import WorkflowError
 from fire_nodes.core.fields import Name
 from fire_nodes.core.names import folded
 from fire_nodes.core.node import Example, Transform
 from fire_nodes.core.registry import register
-from fire_nodes.core.row import Position
+from fire_nodes.core.row import Position, index_for, name_taken
 from fire_nodes.core.spark import F
 from fire_nodes.core.step import Step
 from fire_nodes.core.table import Table
@@ -16,27 +15,19 @@ from fire_nodes.core.table import Table
 def renamed(table: Table, column: str, output: str) -> Table:
     """The table with one column under a new name, which may differ in letter case alone."""
     source = table.find(column)
-    return table.renamed(
-        {source: output if folded(output) == folded(source) else _free(table, output)}
-    )
+    is_respelt = folded(output) == folded(source)
+    return table.renamed({source: output if is_respelt else _free(table, output)})
 
 
 def _free(table: Table, name: str) -> str:
     if table.has(name):
-        raise WorkflowError(
-            f"There is already a column '{name}'. Choose another name for the result, "
-            "or rename or remove that column first.",
-            field="output",
-        )
+        raise name_taken(name)
     return name
 
 
 def _moved(table: Table, column: str, position: Position, anchor: str | None) -> Table:
     layout = [name for name in table.columns if name != column]
-    if anchor is None:
-        index = 0 if position == "start" else len(layout)
-    else:
-        index = layout.index(table.find(anchor)) + (position == "after")
+    index = index_for(layout, position, anchor and table.find(anchor))
     return table.select([*layout[:index], column, *layout[index:]])
 
 

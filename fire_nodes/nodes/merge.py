@@ -102,9 +102,9 @@ class MergeColumns(RowTransform):
     )
 
     def compute(self, row: Row) -> None:
-        merged = F.concat_ws(self.separator, *(text_of(row, name) for name in self.columns))
-        any_value = F.coalesce(*(F.when(row.column(n).isNotNull(), True) for n in self.columns))
-        row.add(self.output, F.when(any_value, merged))
+        texts = [text_of(row, name) for name in self.columns]
+        any_value = F.coalesce(*texts).isNotNull()
+        row.add(self.output, F.when(any_value, F.concat_ws(self.separator, *texts)))
 
 
 @register
