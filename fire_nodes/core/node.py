@@ -64,6 +64,11 @@ class Node(Settings):
         return False
 
     @property
+    def requests_order(self) -> bool:
+        """Whether the outputs after this node are written in table order."""
+        return False
+
+    @property
     def keeps_order(self) -> bool:
         """Whether the order of the result is made from the incoming one."""
         return True

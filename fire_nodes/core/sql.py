@@ -68,6 +68,11 @@ def protected(query: str) -> str:
     return _TOKEN.sub(hidden, query)
 
 
+def code_of(query: str) -> str:
+    """The query with comments blanked and quoted text masked, each character in its place."""
+    return _TOKEN.sub(lambda t: (" " if t.lastgroup == "comment" else "?") * len(t[0]), query)
+
+
 def expression(text: str) -> Column:
     return F.expr(protected(text))
 

@@ -28,6 +28,8 @@ class Step:
     """This node or a later one needs row order, so the node's result must have one."""
     ports: dict[str, Table] = field(default_factory=dict)
     """Where a node puts the tables that leave by `<id>.<port>`."""
+    connected: frozenset[str] = frozenset()
+    """The ports that another node reads."""
 
     @property
     def spark(self) -> SparkSession:

@@ -78,7 +78,11 @@ class Graph:
 
     def wanting_order(self, targets: Iterable[Ref] = ()) -> set[str]:
         """The nodes that need row order, or whose results a later node or a target needs it of."""
-        wanted = {target.node for target in targets}
+        wanted: set[str] = set()
+        for vertex in self.vertices.values():
+            if vertex.node.requests_order or any(ref.node in wanted for ref in vertex.inputs):
+                wanted.add(vertex.id)
+        wanted.update(target.node for target in targets)
         for vertex in reversed(self.vertices.values()):
             if vertex.node.needs_order or (vertex.id in wanted and vertex.node.keeps_order):
                 wanted.update([vertex.id, *(ref.node for ref in vertex.inputs)])
