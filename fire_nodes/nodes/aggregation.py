@@ -1,11 +1,18 @@
 """Aggregate functions that give the same answer with ANSI mode on or off."""
 
+from __future__ import annotations
+
+from collections.abc import Callable
 from typing import Literal
 
 from fire_nodes.core.failures import raise_in_spark
 from fire_nodes.core.fields import Name, Settings
 from fire_nodes.core.spark import Column, F, T
 from fire_nodes.core.table import Table
+from fire_nodes.nodes.grouping import key_names
+
+Over = Callable[[Column], Column]
+"""Applies an aggregate function to a window, or leaves it to a group."""
 
 
 class Aggregation(Settings):
@@ -17,17 +24,41 @@ class Aggregation(Settings):
     """All but `count` need numbers; `min` and `max` also take dates and timestamps."""
 
     def expression(self, table: Table, node: str) -> Column:
-        if self.function == "count":
-            return F.count(table.column(self.column))
         if self.function in ("min", "max"):
             kinds = (T.NumericType, T.DateType, T.TimestampType, T.TimestampNTZType)
-            values = table.column(self.column, *kinds, wanted="a number or a date")
-            return F.min(values) if self.function == "min" else F.max(values)
-        values = table.column(self.column, T.NumericType, wanted="a number")
-        result = F.try_sum(values) if self.function == "sum" else F.try_avg(values)
-        overflow = raise_in_spark(
-            node,
-            f"The {self.function} of column '{self.column}' is too large for its type. "
-            "Cast the column to a wider decimal or to double first.",
-        )
-        return F.when(result.isNull() & (F.count(values) > 0), overflow).otherwise(result)
+            table.column(self.column, *kinds, wanted="a number or a date")
+        return figure(self.function, table, self.column, node)
+
+
+def operand(function: str, table: Table, column: str | None) -> Column:
+    """The values, once they are known to suit the function. Without a column, one for each row."""
+    if column is None:
+        return F.lit(1)
+    if function in ("sum", "avg", "median", "stddev"):
+        return table.column(column, T.NumericType, wanted="a number")
+    if function in ("min", "max", "countDistinct", "list", "set"):
+        key_names(table, [column])
+    return table.column(column)
+
+
+def figure(
+    function: str, table: Table, column: str | None, node: str, over: Over = lambda whole: whole
+) -> Column:
+    """One of `avg`, `count`, `max`, `min` and `sum`."""
+    values = operand(function, table, column)
+    if function in ("sum", "avg"):
+        result = over(F.try_sum(values) if function == "sum" else F.try_avg(values))
+        return without_overflow(result, over(F.count(values)), function, column, node)
+    return over(F.call_function(function, values))
+
+
+def without_overflow(
+    result: Column, values: Column, function: str, column: str | None, node: str
+) -> Column:
+    """Fails the job where a result is null although it was made from some `values`."""
+    overflow = raise_in_spark(
+        node,
+        f"The {function} of column '{column}' is too large for its type. "
+        "Cast the column to a wider decimal or to double first.",
+    )
+    return F.when(result.isNull() & (values > 0), overflow).otherwise(result)

@@ -6,7 +6,6 @@ from typing import Annotated
 from pydantic import Field
 
 from fire_nodes.core.audit import Reads
-from fire_nodes.core.errors import WorkflowError, listing
 from fire_nodes.core.fields import MAX_COLUMNS, MaxColumns, Name, Names, Scalar
 from fire_nodes.core.literals import array_literal
 from fire_nodes.core.names import col, hidden_name, refuse_too_many, unique_names
@@ -15,10 +14,11 @@ from fire_nodes.core.on_error import without_empty_results
 from fire_nodes.core.order import Key, Order
 from fire_nodes.core.registry import register
 from fire_nodes.core.spark import F, T
-from fire_nodes.core.sql import as_text
 from fire_nodes.core.step import Step
 from fire_nodes.core.table import Table
 from fire_nodes.nodes.aggregation import Aggregation
+from fire_nodes.nodes.constants import spelt
+from fire_nodes.nodes.grouping import key_names
 
 
 @register
@@ -63,7 +63,7 @@ class Pivot(Transform):
         return False
 
     def apply(self, table: Table, step: Step) -> Table:
-        groups = list(dict.fromkeys(map(table.find, self.group_by)))
+        groups = key_names(table, self.group_by)
         value = hidden_name("value")
         figures = {hidden_name("figure"): a.expression(table, step.id) for a in self.aggregations}
         # Aggregating first leaves a small table in which to find the values and to pivot.
@@ -74,7 +74,9 @@ class Pivot(Transform):
         cells = table.derive(long, [*groups, value, *figures], reads=Reads.SHUFFLED)
         if self.values is None:
             cells = cells.kept()
-        values = self._listed(cells, value) if self.values else self._found(cells, value)
+            values = self._found(cells, value)
+        else:
+            values = list(dict.fromkeys(spelt(table, self.pivot_column, self.values, "values")))
         headings = self._headings(table, values, groups)
 
         known = array_literal(values, T.StringType())
@@ -107,26 +109,6 @@ class Pivot(Transform):
             columns = distinct.count() * len(self.aggregations)
             refuse_too_many(columns, self.max_columns, "List the ones you need in values")
         return values
-
-    def _listed(self, cells: Table, value: str) -> list[str | None]:
-        """The listed values as Spark spells them, so that 1.5 finds the decimal 1.50."""
-        listed = [None if item is None else as_text(item) for item in self.values or ()]
-        kind = cells.type_of(value)
-        if not isinstance(kind, T.StringType | T.NullType):
-            given = cells.context.spark.range(1).select(
-                array_literal(listed, T.StringType()).alias("given")
-            )
-            typed = f"cast(try_cast(given AS array<{kind.simpleString()}>) AS array<string>)"
-            spelt = given.selectExpr(typed).collect()[0][0]
-            pairs = zip(listed, spelt, strict=True)
-            if misfits := [old for old, new in pairs if old is not None and new is None]:
-                raise WorkflowError(
-                    f"Column '{self.pivot_column}' holds {kind.simpleString()}, "
-                    f"so it cannot hold {listing(misfits)}.",
-                    field="values",
-                )
-            listed = spelt
-        return list(dict.fromkeys(listed))
 
     def _headings(self, table: Table, values: list[str | None], groups: list[str]) -> list[str]:
         suffixes = [f"_{a.function}_{table.find(a.column)}" for a in self.aggregations]

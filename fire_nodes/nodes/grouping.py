@@ -1,0 +1,41 @@
+"""What the nodes that compare rows with each other share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from fire_nodes.core.errors import WorkflowError
+from fire_nodes.core.names import col
+from fire_nodes.core.order import Key
+from fire_nodes.core.spark import Column, F, T
+from fire_nodes.core.table import Table
+
+
+def key_names(table: Table, names: Sequence[str]) -> list[str]:
+    """The table's spelling of columns whose values will be compared, each once."""
+    for name in names:
+        if not _is_comparable(kind := table.type_of(name)):
+            raise WorkflowError(
+                f"Column '{name}' holds {kind.simpleString()}, which cannot be compared. "
+                "Leave it out, or put a ChangeToString first.",
+                subject=name,
+            )
+    return list(dict.fromkeys(map(table.find, names)))
+
+
+def _is_comparable(kind: T.DataType) -> bool:
+    if isinstance(kind, T.ArrayType):
+        return _is_comparable(kind.elementType)
+    if isinstance(kind, T.StructType):
+        return all(_is_comparable(field.dataType) for field in kind)
+    return kind.typeName() not in ("map", "variant")
+
+
+def rising(keys: Sequence[Key]) -> list[Column]:
+    """The fields of a struct that grows along ascending keys. Alone, it would put nulls first."""
+    return [part for key in keys for part in (col(key.column).isNull(), col(key.column))]
+
+
+def packed(values: Sequence[Column]) -> Column:
+    """A struct whose fields are `_0`, `_1`..., whatever the values are called."""
+    return F.struct(*(value.alias(f"_{index}") for index, value in enumerate(values)))

@@ -1,0 +1,211 @@
+"""Nodes that choose rows by their place, or move them between partitions."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from time import time_ns
+from typing import Annotated, Literal
+
+from pydantic import Field, model_validator
+
+from fire_nodes.core.audit import Reads
+from fire_nodes.core.fields import Names
+from fire_nodes.core.names import col, hidden_name
+from fire_nodes.core.node import Example, InOrder, Transform
+from fire_nodes.core.order import Key, Order
+from fire_nodes.core.ordering import numbered, order_of, sorted_by
+from fire_nodes.core.registry import register
+from fire_nodes.core.spark import Column, F, sql
+from fire_nodes.core.step import Step
+from fire_nodes.core.table import Table
+from fire_nodes.nodes.grouping import key_names, packed, rising
+
+DUPLICATES = "duplicates"
+_ROWS_FOR_ONE_TASK = 10_000
+_DRAW_BITS = 53
+
+
+@register
+class Limit(InOrder, Transform):
+    """Keeps the first rows."""
+
+    rows: Annotated[int, Field(ge=0, lt=2**63)]
+    """How many."""
+
+    vendor_names = {"Sparkflows": "Limit"}
+    example = Example(
+        {"rows": 2},
+        given=[("item",), ("scarf",), ("hat",), ("coat",)],
+        result=[("item",), ("scarf",), ("hat",)],
+    )
+
+    def apply(self, table: Table, step: Step) -> Table:
+        return _first_rows(table, order_of(sorted_by(table, self.order_by)), self.rows)
+
+
+def _first_rows(table: Table, by: Order, rows: int) -> Table:
+    """The rows that come first in the order `by`. The table keeps its own."""
+    own = order_of(table)
+    if rows > _ROWS_FOR_ONE_TASK:
+        first, number, _ = numbered(replace(table, order=by))
+        first = first.where(number <= rows)
+    else:
+        # Each partition hands on only its own first rows, so nothing is sorted in full.
+        df = table.df.orderBy(*by.expressions()) if by.keys else table.df
+        first = table.derive(df.limit(rows), table.columns, order=Order(by.keys, block_keys=0))
+    return (first if by == own else replace(first, order=own.scattered())).select(table.columns)
+
+
+@register
+class Sample(InOrder, Transform):
+    """Keeps a random choice of rows, in their order.
+
+    One seed and one input give the same rows on any cluster.
+    """
+
+    fraction: Annotated[float, Field(ge=0, le=1)] | None = None
+    """The chance that each row has."""
+    rows: Annotated[int, Field(ge=0, lt=2**63)] | None = None
+    """An exact number of rows instead, or all if there are fewer."""
+    seed: Annotated[int, Field(ge=-(2**63), lt=2**63)] | None = None
+    """Left out, it is taken from the clock and reported."""
+
+    vendor_names = {"Sparkflows": "Sample"}
+    example = Example(
+        {"rows": 2, "seed": 7},
+        given=[("item",), ("scarf",), ("hat",), ("coat",), ("belt",)],
+        result=[("item",), ("scarf",), ("hat",)],
+    )
+
+    @model_validator(mode="after")
+    def _has_one_size(self) -> Sample:
+        if (self.fraction is None) == (self.rows is None):
+            raise ValueError("Give either fraction or rows.")
+        return self
+
+    def apply(self, table: Table, step: Step) -> Table:
+        seed = step.report.details["seed"] = time_ns() // 1000 if self.seed is None else self.seed
+        table, number, step.report.rows_in = numbered(table, self.order_by)
+        # Salted, or a RandomNumber with this seed might be low in just the sampled rows.
+        noise = F.xxhash64(F.lit("sample"), F.lit(seed).cast("long"), number)
+        draw = hidden_name("draw")
+        table = table.with_hidden({draw: F.shiftrightunsigned(noise, 64 - _DRAW_BITS)})
+        if self.rows is not None:
+            return _first_rows(table, Order((Key(draw), *order_of(table).keys)), self.rows)
+        return table.where(F.col(draw) < int((self.fraction or 0) * 2**_DRAW_BITS)).select(
+            table.columns
+        )
+
+
+@register
+class Deduplicate(InOrder, Transform):
+    """Keeps one row for each key, in its place. The rest leave by the port `<id>.duplicates`.
+
+    Null is a key like any other. A row with null in an `orderBy` column loses to one with a value,
+    whether the first or the last is kept.
+    """
+
+    keys: Names = []
+    """The columns that make two rows the same. Left out, all of them."""
+    keep: Literal["first", "last"] = "first"
+    """Which row stays, by `orderBy` and then in table order."""
+
+    vendor_names = {"Sparkflows": "Drop Duplicate Rows"}
+    example = Example(
+        {"keys": ["item"], "keep": "last"},
+        given=[("item", "stock"), ("coat", 4), ("hat", 1), ("coat", 3)],
+        result=[("item", "stock"), ("hat", 1), ("coat", 3)],
+    )
+
+    @property
+    def ports(self) -> tuple[str, ...]:
+        return (*super().ports, DUPLICATES)
+
+    def apply(self, table: Table, step: Step) -> Table:
+        keys = key_names(table, self.keys or table.columns)
+        order = order_of(table)
+        by = order_of(sorted_by(table, self.order_by)).keys
+        leading = by[: len(self.order_by)]
+
+        window = sql.Window.partitionBy(*map(col, keys)).orderBy(*self._best_first(leading, order))
+        rank = hidden_name("rank")
+        df = table.df.withColumn(rank, F.row_number().over(window))
+        ranked = table.derive(df, table.columns, order=order.scattered(), reads=Reads.SHUFFLED)
+        if DUPLICATES in step.connected:
+            ranked = ranked.shared()
+        step.ports[DUPLICATES] = ranked.where(F.col(rank) > 1).select(table.columns)
+        if DUPLICATES in step.connected or any(key.descending for key in by):
+            return ranked.where(F.col(rank) == 1).select(table.columns)
+        return self._aggregated(table, keys, leading)
+
+    def _best_first(self, leading: tuple[Key, ...], order: Order) -> list[Column]:
+        if self.keep == "first":
+            return [*(key.expression() for key in (*leading, *order.keys)), F.lit(True)]
+        turned = [key._replace(descending=not key.descending).expression() for key in leading]
+        backwards = [
+            col(key.column).asc_nulls_first()
+            if key.descending
+            else col(key.column).desc_nulls_first()
+            for key in order.keys
+        ]
+        return [*turned, *backwards, F.lit(True)]
+
+    def _aggregated(self, table: Table, keys: list[str], leading: tuple[Key, ...]) -> Table:
+        """Each partition sends one row per key, and only the keys are compared to find it."""
+        order = order_of(table)
+        rest = [n for n in dict.fromkeys([*table.columns, *order.columns]) if n not in keys]
+        if not rest or not order.keys:  # No two rows share a key.
+            return table
+        if self.keep == "first":
+            choose, place = F.min_by, rising([*leading, *order.keys])
+        else:
+            choose, place = F.max_by, [*(col(key.column) for key in leading), *rising(order.keys)]
+        row = hidden_name("row")
+        chosen = choose(packed([col(name) for name in rest]), packed(place)).alias(row)
+        df = table.df.groupBy(*map(col, keys)).agg(chosen)
+        df = df.select(*map(col, keys), f"{row}.*").toDF(*keys, *rest)
+        return table.derive(df, table.columns, order=order.scattered(), reads=Reads.SHUFFLED)
+
+
+@register
+class Repartition(Transform):
+    """Spreads the rows over partitions, which sets the number of tasks and of output files.
+
+    After a `Sort` the partitions follow the order, and `by` has no effect.
+    """
+
+    partitions: Annotated[int, Field(ge=1, le=1_000_000)] | None = None
+    """How many. Left out, Spark chooses."""
+    by: Names = []
+    """Columns whose equal values go to one partition."""
+
+    vendor_names = {"Sparkflows": "Repartition"}
+    example = Example(
+        {"partitions": 2, "by": ["item"]},
+        given=[("item",), ("scarf",), ("hat",), ("coat",)],
+        result=[("item",), ("scarf",), ("hat",), ("coat",)],
+    )
+
+    @model_validator(mode="after")
+    def _says_how(self) -> Repartition:
+        if self.partitions is None and not self.by:
+            raise ValueError("Give partitions, by, or both.")
+        return self
+
+    def apply(self, table: Table, step: Step) -> Table:
+        by = [col(name) for name in key_names(table, self.by)]
+        if not (table.order and table.order.requested and table.order.keys):
+            df = (
+                table.df.repartition(self.partitions, *by)
+                if self.partitions
+                else table.df.repartition(*by)
+            )
+            scattered = table.order and table.order.scattered()
+            return table.derive(df, table.columns, order=scattered, reads=Reads.SHUFFLED)
+        if self.partitions is None:
+            return table
+        table = table.shared()  # Ranges are chosen by reading the rows once more.
+        keys = order_of(table).expressions()
+        df = table.df.repartitionByRange(self.partitions, *keys).sortWithinPartitions(*keys)
+        order = replace(order_of(table).scattered(), block_keys=0)
+        return table.derive(df, table.columns, order=order, reads=Reads.REPEATEDLY)

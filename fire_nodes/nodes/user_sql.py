@@ -1,0 +1,91 @@
+"""Users' SQL expressions, applied to a table without showing or breaking its hidden order."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+from fire_nodes.core.audit import Reads
+from fire_nodes.core.errors import WorkflowError
+from fire_nodes.core.names import hidden_name, quoted
+from fire_nodes.core.order import Key
+from fire_nodes.core.spark import Column, F, T
+from fire_nodes.core.sql import code_of, expression
+from fire_nodes.core.table import COSTLY, Table
+
+_STAR = re.compile(r"(?P<count>\bcount\s*\(\s*\*)|(?<=[(,])\s*\*(?P<except>\s*except\s*\()?", re.I)
+_WINDOW = re.compile(r"\bover\s*\(", re.I)
+_GENERATOR = re.compile(
+    r"\b(?:(?:(?:pos|variant_)?explode|inline)(?:_outer)?|stack|json_tuple)\s*\(", re.I
+)
+_VOLATILE = re.compile(
+    r"\b(?:rand|randn|random|randstr|uniform|uuid|shuffle|now|curdate|unix_timestamp|reflect"
+    r"|java_method|monotonically_increasing_id|spark_partition_id)\s*\("
+    r"|\b(?:current_(?:date|time|timestamp)|localtimestamp)\b",
+    re.I,
+)
+
+
+def parsed(table: Table, text: str) -> Column:
+    """An expression in which `*`, as in `struct(*)`, stands for the visible columns alone."""
+    for star in reversed(list(_STAR.finditer(code_of(text)))):
+        hidden = [name for name in table.types if name not in table.columns]
+        if star["count"] or not hidden:
+            continue
+        if star["except"]:
+            spelt_out = f"* EXCEPT ({', '.join(hidden)}, "
+        else:
+            spelt_out = ", ".join(map(quoted, table.columns))
+        text = text[: star.start()] + spelt_out + text[star.end() :]
+    return expression(text)
+
+
+def multiplies_rows(text: str) -> bool:
+    return bool(_GENERATOR.search(code_of(text)))
+
+
+def is_plain(text: str) -> bool:
+    """Whether it gives one value from one row, and the same one each time."""
+    code = code_of(text)
+    return not any(kind.search(code) for kind in (_WINDOW, _GENERATOR, _VOLATILE))
+
+
+def with_sql(table: Table, texts: Mapping[str, str]) -> Table:
+    """Adds working columns, and leaves an order that is still true afterwards."""
+    table = table.with_hidden({name: parsed(table, text) for name, text in texts.items()})
+    code = " ".join(map(code_of, texts.values()))
+    if _GENERATOR.search(code) and (order := table.order):
+        piece = hidden_name("piece")
+        table = table.with_hidden({piece: F.monotonically_increasing_id()})
+        table = replace(table, order=replace(order.uncounted(), keys=(*order.keys, Key(piece))))
+    if _WINDOW.search(code):
+        scattered = table.order and table.order.scattered()
+        table = table.derive(table.df, table.columns, order=scattered, reads=Reads.SHUFFLED)
+    if _VOLATILE.search(code):
+        # Costly and not repeatable, so that all readers share one copy of the values.
+        once = table.order and replace(table.order.uncounted(), repeatable=False)
+        table = replace(table, order=once, cost=COSTLY)
+    return table
+
+
+def with_condition(table: Table, text: str) -> tuple[Table, Column]:
+    """A condition and the table to which it applies. A plain one can reach the source."""
+    if multiplies_rows(text):
+        raise WorkflowError("A condition cannot make rows. Put a Flatten first.", subject=text)
+    if is_plain(text):
+        condition = parsed(table, text)
+    else:
+        name = hidden_name("condition")
+        table, condition = with_sql(table, {name: text}), F.col(name)
+    require_boolean(table.df.select(condition).schema[0].dataType, text)
+    return table, condition.cast("boolean")
+
+
+def require_boolean(kind: T.DataType, text: str) -> None:
+    if not isinstance(kind, T.BooleanType | T.NullType):
+        raise WorkflowError(
+            f"A condition must be true or false, and `{text}` gives {kind.simpleString()}. "
+            "Compare it with something.",
+            subject=text,
+        )
