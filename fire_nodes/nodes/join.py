@@ -156,7 +156,7 @@ class Join(Combiner):
         if repeated := {folded(name): name for name in names if uses[folded(name)] > 1}:
             raise WorkflowError(
                 f"The result would have two columns named {listing(repeated.values())}. Set a "
-                "rightSuffix or leftSuffix that tells them apart, or list the rightColumns you need.",
+                "rightSuffix or leftSuffix that tells them apart, or list rightColumns.",
                 field="rightSuffix",
             )
         values = [*ours.values(), *(_of("right", name) for name in theirs)]
