@@ -110,8 +110,8 @@ class Assert(Transform):
             gap = Decimal(str(value or 0)) - total.equals
             if gap.is_nan() or gap.copy_abs() > total.tolerance:
                 yield Fault(
-                    f"Column '{total.column}' adds up to {value or 0}, not {total.equals}: "
-                    f"a difference of {gap}.",
+                    f"Column '{total.column}' does not add up to {total.equals}, "
+                    f"but to: '{value or 0}' (off by '{gap}').",
                     field="totals",
                 )
         if not holds:

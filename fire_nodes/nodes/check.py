@@ -162,7 +162,7 @@ def _failing_with_examples(table: Table, breaches: list[Breach], step: Step) -> 
         )
         examples = a_few(flagged.where(bad).df, as_json(table.columns))
         message = (
-            f"{counts[0]:,} of {rows:,} rows break a rule: {reasons}. Among them:{examples}\n"
+            f"{counts[0]:,} of {rows:,} rows break a rule: {reasons}. Among them: {examples}\n"
             "Correct the data, or set onError to skip, blank or reject such rows."
         )
         raise RunError(Fault(message, step.id))

@@ -87,6 +87,7 @@ class Expression(Transform):
                 results[table.find(name) if table.has(name) else name] = value
             table = table.with_columns(results)
             table = table.select(table.columns)
+        step.report.changed = list(map(table.find, self.columns))
         if self.on_error == "skipEmpty":
             return without_empty_results(table, list(self.columns), step)
         return table

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 
+from fire_nodes.core.audit import Reads
 from fire_nodes.core.errors import WorkflowError
 from fire_nodes.core.names import col
 from fire_nodes.core.order import Key
@@ -29,6 +31,13 @@ def _is_comparable(kind: T.DataType) -> bool:
     if isinstance(kind, T.StructType):
         return all(_is_comparable(field.dataType) for field in kind)
     return kind.typeName() not in ("map", "variant")
+
+
+def doubt_common_audits(tables: Sequence[Table]) -> None:
+    """A check that lies upstream of two inputs sees its rows twice."""
+    for audit, inputs in Counter(audit for table in tables for audit in table.audits).items():
+        if inputs > 1:
+            audit.doubt(Reads.PARTLY)
 
 
 def rising(keys: Sequence[Key]) -> list[Column]:

@@ -11,6 +11,7 @@ from fire_nodes.core.node import Example, RowTransform
 from fire_nodes.core.registry import register
 from fire_nodes.core.row import Row
 from fire_nodes.core.spark import Column, F, T
+from fire_nodes.nodes.to_text import as_text
 
 
 @register
@@ -61,7 +62,5 @@ def _as_text(row: Row, column: str) -> Column:
     if isinstance(kind, T.BinaryType):
         return F.hex(value)
     if isinstance(kind, T.DecimalType) and kind.scale:
-        # A cast would write small values with an exponent, but only with ANSI mode off.
-        plain = F.format_number(value, kind.scale)
-        return F.regexp_replace(plain, r",|\.?0*\z", "")
-    return value.cast("string")
+        return F.regexp_replace(as_text(value, kind), r"\.?0*\z", "")
+    return as_text(value, kind)

@@ -22,8 +22,7 @@ from fire_nodes.core.spark import Column, DataFrame, F
 from fire_nodes.core.sql import expression
 from fire_nodes.core.step import Step
 from fire_nodes.core.table import Table
-from fire_nodes.nodes.combining import doubt_common_audits, order_matters, with_order
-from fire_nodes.nodes.grouping import key_names
+from fire_nodes.nodes.grouping import doubt_common_audits, key_names
 from fire_nodes.nodes.offenders import repeated_keys
 from fire_nodes.nodes.widening import common_type, widened
 
@@ -107,7 +106,7 @@ class Join(Combiner):
         if self.expect.endswith("One"):
             right = self._unique(right, right_id, [key.right for key in self.on])
 
-        ordered = order_matters(step, left)
+        ordered = step.order_wanted
         one_each = self.how in ("semi", "anti") or (
             self.expect.endswith("One") and self.how in ("inner", "left")
         )
@@ -198,7 +197,6 @@ def _side(table: Table, ordered: bool, *, marked: bool = False) -> tuple[DataFra
     """
     if not ordered:
         return table.visible(), []
-    table = with_order(table)
     keys = {Key(hidden_name("mark")): F.lit(0)} if marked else {}
     keys |= {Key(hidden_name("key"), k.descending): col(k.column) for k in order_of(table).keys}
     values = (value.alias(key.column) for key, value in keys.items())

@@ -28,7 +28,7 @@ def repeated_keys(table: Table, keys: Sequence[str], *, nulls_count: bool = True
         return None
     line = F.concat(as_json(keys), F.lit(" in "), F.col(rows).cast("string"), F.lit(" rows"))
     worst = counted.df.orderBy(F.col(rows).desc(), *map(col, keys))
-    return f"{repeats:,} key(s) occur more than once, such as:{a_few(worst, line)}"
+    return f"{repeats:,} key(s) occur more than once, such as: {a_few(worst, line)}"
 
 
 def as_json(names: Sequence[str]) -> Column:
@@ -37,4 +37,5 @@ def as_json(names: Sequence[str]) -> Column:
 
 
 def a_few(df: DataFrame, line: Column) -> str:
-    return "".join(f"\n  {row[0]}" for row in df.limit(_SHOWN_ROWS).select(line).collect())
+    """To follow a colon. The quotes let a report leave the values out."""
+    return ",\n  ".join(f"'{row[0]}'" for row in df.limit(_SHOWN_ROWS).select(line).collect())

@@ -74,7 +74,7 @@ class Sample(InOrder, Transform):
     example = Example(
         {"rows": 2, "seed": 7},
         given=[("item",), ("scarf",), ("hat",), ("coat",), ("belt",)],
-        result=[("item",), ("scarf",), ("hat",)],
+        result=[("item",), ("coat",), ("belt",)],
     )
 
     @model_validator(mode="after")

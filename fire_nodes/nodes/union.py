@@ -16,7 +16,7 @@ from fire_nodes.core.registry import register
 from fire_nodes.core.spark import Column, DataFrame, F, T
 from fire_nodes.core.step import Step
 from fire_nodes.core.table import Table
-from fire_nodes.nodes.combining import doubt_common_audits, order_matters, with_order
+from fire_nodes.nodes.grouping import doubt_common_audits
 from fire_nodes.nodes.widening import common_type, widened
 
 
@@ -46,8 +46,7 @@ class Union(Combiner):
         kinds = {name: self._type(name, inputs) for name in self._names(inputs)}
         tables = list(inputs.values())
         order, keys = None, [list[Column]() for _ in tables]
-        if order_matters(step, *tables):
-            tables = [with_order(table) for table in tables]
+        if step.order_wanted:
             order, keys = _input_by_input(tables)
         columns = [*kinds, *([self.source_column] if self.source_column else [])]
         frames = []

@@ -9,6 +9,7 @@ from fire_nodes.core.errors import WorkflowError
 from fire_nodes.core.names import col, folded
 from fire_nodes.core.spark import Column, T
 from fire_nodes.core.table import Table
+from fire_nodes.nodes.to_text import as_text
 
 _DIGITS = {"byte": 3, "short": 5, "integer": 10, "long": 19}
 _MOST_DECIMAL_DIGITS = 38
@@ -35,7 +36,10 @@ def common_type(
 def widened(table: Table, name: str, kind: T.DataType, column: Column | None = None) -> Column:
     """A column as its common type. `column` is how to refer to it, if not by its name."""
     column = col(table.find(name)) if column is None else column
-    return column if table.type_of(name) == kind else column.cast(kind)
+    own = table.type_of(name)
+    if own == kind:
+        return column
+    return as_text(column, own) if isinstance(kind, T.StringType) else column.cast(kind)
 
 
 def _wider(a: T.DataType | None, b: T.DataType) -> T.DataType | None:
