@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from decimal import Decimal, InvalidOperation
 
@@ -45,6 +46,8 @@ def constant(table: Table, column: str, value: Value, field: str) -> Column:
 
 
 def _same(given: str, stored: str | None, kind: T.DataType) -> bool:
+    if stored is not None and isinstance(kind, T.DateType):
+        return bool(re.fullmatch(r"\d+-\d+-\d+", given.strip()))  # Spark drops a time of day.
     if stored is None or not isinstance(kind, T.DecimalType):
         return stored is not None
     try:

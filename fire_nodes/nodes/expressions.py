@@ -16,7 +16,7 @@ from fire_nodes.core.fields import Name, Names, SqlText
 from fire_nodes.core.names import folded, hidden_name, quoted
 from fire_nodes.core.node import Combiner, Example, Transform
 from fire_nodes.core.on_error import without_empty_results
-from fire_nodes.core.ordering import as_it_lies, order_of
+from fire_nodes.core.ordering import arranged, as_it_lies, order_of
 from fire_nodes.core.registry import register
 from fire_nodes.core.spark import F, T
 from fire_nodes.core.sql import code_of, protected
@@ -164,8 +164,10 @@ class Sql(Combiner):
             raise WorkflowError(
                 f"The {len(inputs)} input(s) need one name each, all different.", field="tables"
             )
+        # After a Sort, a query that only selects and filters should find the rows in order.
+        tables = [arranged(t) if t.order and t.order.requested else t for t in inputs.values()]
         # Dropping a view also drops the cache of an equal plan, so each is made to differ.
-        frames = {f"input_{n}": t.visible().where("true") for n, t in enumerate(inputs.values())}
+        frames = {f"input_{n}": t.visible().where("true") for n, t in enumerate(tables)}
         definitions = ", ".join(
             f"{_unformatted(quoted(name))} AS (SELECT * FROM {{{frame}}})"
             for name, frame in zip(names, frames, strict=True)
@@ -176,7 +178,7 @@ class Sql(Combiner):
         df = step.spark.sql(
             f"WITH {definitions} ({_unformatted(protected(query))}\n)", None, **frames
         )
-        for table in inputs.values():
+        for table in tables:
             for audit in table.audits:
                 audit.doubt(Reads.PARTLY)
         result = Table.of(df, step.context, cost=COSTLY)

@@ -58,7 +58,7 @@ class Unpivot(RowTransform):
         return self
 
     def apply(self, table: Table, step: Step) -> Table:
-        table = super().apply(table, step)
+        table = super().apply(table.detached(), step)
         return (
             table.where(table.column(self.value_column).isNotNull()) if self.drop_nulls else table
         )
@@ -110,7 +110,7 @@ class StructToColumns(RowTransform):
             row.add(name, value)
 
     def apply(self, table: Table, step: Step) -> Table:
-        result = super().apply(table, step)
+        result = super().apply(table.detached([table.find(self.column)]), step)
         place, others = table.columns.index(table.find(self.column)), len(table.columns) - 1
         names = result.columns
         return result.select([*names[:place], *names[others:], *names[place:others]])

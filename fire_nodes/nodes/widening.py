@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import reduce
 
 from fire_nodes.core.errors import WorkflowError
 from fire_nodes.core.names import col, folded
@@ -20,7 +19,9 @@ def common_type(
     kinds: Mapping[str, T.DataType], *, or_text: bool = False, remedy: str = ""
 ) -> T.DataType:
     """The type that holds every value of these, which are keyed by how a message names them."""
-    wide = reduce(_wider, kinds.values(), T.NullType())
+    wide: T.DataType | None = T.NullType()
+    for kind in kinds.values():
+        wide = _wider(wide, kind)
     if wide is not None:
         return wide
     if or_text:

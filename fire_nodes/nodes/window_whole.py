@@ -80,12 +80,14 @@ class _Chunks:
             return self.count(values, whole=whole)
         if each.function not in ("sum", "avg"):
             return self._folded(each.function, values, whole)
-        usual = F.try_sum(values) if each.function == "sum" else F.try_avg(values)
-        kind = self._table.df.select(usual).schema[0].dataType
+        usual = self._table.df.select(F.try_sum(values), F.try_avg(values)).schema
+        total_kind, kind = usual[0].dataType, usual[int(each.function == "avg")].dataType
         values = values.cast(kind) if isinstance(kind, T.DoubleType) else values
         count = self.count(values, whole=whole)
         total = self._folded("try_sum", values, whole, each)
         total = without_overflow(total, count, each.function, each.column, self._node)
+        if isinstance(total_kind, T.DecimalType):
+            total = total.cast(total_kind)  # A wider dividend would leave fewer decimal places.
         return (total if each.function == "sum" else F.try_divide(total, count)).cast(kind)
 
     def with_far(self, results: Mapping[str, Column]) -> DataFrame:
