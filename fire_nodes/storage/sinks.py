@@ -1,83 +1,196 @@
 """What all sinks that write to a path share."""
 
-from abc import abstractmethod
-from typing import Any, Literal
+from __future__ import annotations
 
-from fire_nodes.core.audit import delivered
-from fire_nodes.core.errors import RunError
-from fire_nodes.core.fields import Name, Names
-from fire_nodes.core.node import Sink, Staged
-from fire_nodes.core.ordering import arranged
-from fire_nodes.core.spark import DataFrame, F, sql
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from fire_nodes.core.audit import Reads, delivered
+from fire_nodes.core.errors import RunError, WorkflowError, listing
+from fire_nodes.core.failures import raise_in_spark
+from fire_nodes.core.fields import Name, Names, Scalar, as_list
+from fire_nodes.core.names import col, folded, quoted
+from fire_nodes.core.node import Sink
+from fire_nodes.core.ordering import arranged, order_of
+from fire_nodes.core.spark import DataFrame, F, SparkSession, T, sql
+from fire_nodes.core.sql import as_text, literal
 from fire_nodes.core.step import Step
 from fire_nodes.core.table import Table
-from fire_nodes.storage.files import Location, is_bookkeeping, walk
-from fire_nodes.storage.publishing import StagedFiles
+from fire_nodes.storage.files import Location, contains, reaches_files, resolved
+
+Partition = dict[str, str | None]
+"""Columns with their values, as Spark spells them in a folder's name."""
+
+_PartitionSetting = Annotated[dict[Name, Scalar | None], Field(min_length=1)]
 
 
 class PathSink(Sink):
     path: Name
-    """The folder to write."""
-    mode: Literal["error", "overwrite", "append"] = "error"
+    """The folder to write, or the file if `singleFile` is set."""
+    mode: Literal["error", "overwrite", "append", "replacePartitions"] = "error"
     """What to do if it already holds data."""
     partition_by: Names = []
     """Columns whose values become subfolders."""
+    partitions: Annotated[
+        list[_PartitionSetting],
+        BeforeValidator(
+            as_list, json_schema_input_type=_PartitionSetting | list[_PartitionSetting]
+        ),
+    ] = []
+    """What `replacePartitions` replaces even if no row comes for it, as in `{"day": "${day}"}`.
+    Without this, it replaces the partitions that get rows."""
+    single_file: bool = False
+    """Writes one file, in table order."""
+    evolve_schema: bool = False
+    """Lets the rows bring columns that the stored output lacks, and lack some that it has."""
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> PathSink:
+        partitioned = set(map(folded, self.partition_by))
+        if len(partitioned) < len(self.partition_by):
+            raise ValueError("partitionBy names a column twice.")
+        if self.single_file and (partitioned or self.mode not in ("error", "overwrite")):
+            raise ValueError(
+                "A singleFile is written whole: use mode 'error' or 'overwrite', and no "
+                "partitionBy. To add to an output, leave singleFile out."
+            )
+        if self.mode == "replacePartitions" and not partitioned:
+            raise ValueError("The mode 'replacePartitions' needs partitionBy.")
+        if self.partitions and self.mode != "replacePartitions":
+            raise ValueError("The field partitions needs the mode 'replacePartitions'.")
+        if strays := [k for named in self.partitions for k in named if folded(k) not in partitioned]:
+            raise ValueError(f"The field partitions names {listing(strays)}, not in partitionBy.")
+        return self
 
     @property
     def target(self) -> str:
         return self.path
 
+    @property
+    def needs_order(self) -> bool:
+        return self.single_file
+
     def check(self, step: Step) -> None:
-        target = Location(step.spark, self.path)
-        if self.mode == "error" and any(walk(step.spark, target.matches()[: target.exists()])):
+        others = {
+            id: sink
+            for id, sink in step.context.sinks.items()
+            if id != step.id and isinstance(sink, PathSink)
+        }
+        for id, sink in others.items():
+            if contains(uri_of(step.spark, sink.path), uri_of(step.spark, self.path)):
+                raise WorkflowError(
+                    f"'{self.path}' overlaps the output of '{id}'. Choose another.", field="path"
+                )
+
+    def _already_exists(self) -> RunError:
+        remedy = "'overwrite'" if self.single_file else "'overwrite' or 'append'"
+        return RunError(
+            f"'{self.path}' already exists. Set mode to {remedy}, or choose another path.",
+            field="mode",
+        )
+
+    def _inputs_within(self, target: str, step: Step) -> list[str]:
+        """What the run reads from this output. Refuses an output that lies within an input."""
+        inputs = [resolved(uri) for uri in step.context.inputs]
+        for uri in inputs:
+            if uri != target and contains(uri, target):
+                raise RunError(
+                    f"'{self.path}' lies in the input folder '{uri.removeprefix('file:')}', so "
+                    "the next run would read this one's output. Write it elsewhere.",
+                    field="path",
+                )
+        return [uri for uri in inputs if contains(target, uri)]
+
+    def _refuse_other_partitioning(self, stored: list[str]) -> None:
+        if list(map(folded, stored)) != list(map(folded, self.partition_by)):
+            how = f"partitioned by {listing(stored)}" if stored else "not partitioned"
             raise RunError(
-                f"'{target}' already exists. Set mode to 'overwrite' or 'append', "
-                "or choose another path.",
-                field="mode",
+                f"'{self.path}' is {how}. Make partitionBy match, or write the whole output anew.",
+                field="partitionBy",
             )
+
+    def _named_partitions(self, table: Table, step: Step) -> list[Partition]:
+        """`partitions` in the spelling of the columns' types, so that "01" finds `month=1`."""
+        named = [
+            {table.find(k): "" if v is None else as_text(v) for k, v in setting.items()}
+            for setting in self.partitions
+        ]
+        given = [(name, value) for setting in named for name, value in setting.items() if value]
+        casts = [f"string({_typed(table, name, value)})" for name, value in given]
+        texts = step.spark.sql(f"SELECT array({', '.join(casts)})").collect()[0][0] if casts else []
+        spelt = dict(zip(given, texts, strict=True))
+        for (name, value), text in spelt.items():
+            if text is None:
+                raise WorkflowError(
+                    f"Column '{name}' holds {table.type_of(name).simpleString()}, and '{value}' "
+                    "is no such value.",
+                    field="partitions",
+                )
+        return [{k: spelt.get((k, v)) for k, v in setting.items()} for setting in named]
+
+    def _laid_out(self, table: Table, named: list[Partition], step: Step) -> Table:
+        """The rows as they are to lie in files. One outside the `named` partitions fails the job."""
+        by = [table.find(name) for name in self.partition_by]
+        for name in by:
+            table.column(name, T.AtomicType, wanted="a plain value such as text or a date")
+        if len(by) == len(table.columns):
+            raise WorkflowError(
+                "Every column is a partition column, which leaves nothing for the files.",
+                field="partitionBy",
+            )
+        if named:
+            failure = raise_in_spark(
+                step.id,
+                "A row belongs to the partition ",
+                F.to_json(F.struct(*map(col, by)), {"ignoreNullFields": "false"}),
+                ", which the field partitions does not name. Name it, or filter the rows first.",
+            )
+            table = table.asserting(F.when(~F.expr(within(table, named)), failure))
+        if self.single_file:
+            # Unlike coalesce, this leaves the work before it parallel.
+            df = table.df.repartition(1).sortWithinPartitions(*order_of(table).expressions())
+            return table.derive(df, table.columns, reads=Reads.SHUFFLED)
+        if by and table.order and table.order.requested:
+            # Spark's writer sorts by partition, and not stably, unless the rows come that way.
+            table = table.shared()
+            df = table.df.orderBy(*map(col, by), *order_of(table).expressions())
+            return table.derive(df, table.columns, reads=Reads.REPEATEDLY)
+        return in_output_order(table)
 
 
 def in_output_order(table: Table) -> Table:
     return arranged(table) if table.order and table.order.requested else table
 
 
-class FileSink(PathSink):
-    """Writes a folder of files in one format."""
+def uri_of(spark: SparkSession, path: str) -> str:
+    """The one spelling of a path, as far as this side of Spark can tell."""
+    return resolved(Location(spark, path).uri) if reaches_files(spark) else path.rstrip("/")
 
-    @property
-    @abstractmethod
-    def extension(self) -> str: ...
 
-    @abstractmethod
-    def writer(self, df: DataFrame) -> Any:
-        """`df.write` with the format and its options."""
+def within(table: Table, partitions: list[Partition]) -> str:
+    """SQL that is true for the rows of these partitions, and otherwise false."""
 
-    def check(self, step: Step) -> None:
-        super().check(step)
-        target = Location(step.spark, self.path)
-        if not target.exists():
-            return
-        for file in walk(step.spark, target.matches()):
-            is_ours = file.name.startswith("part-") and f".{self.extension}" in file.name
-            if not is_ours and not is_bookkeeping(file.name):
-                raise RunError(
-                    f"'{target}' holds '{file.name}', which is not part of a {self.extension} "
-                    "output. Choose a folder of its own for this output.",
-                    field="path",
-                )
+    def equal(name: str, value: str | None) -> str:
+        if value is None:  # A folder's name cannot tell empty text from null.
+            return f"coalesce(string({quoted(name)}), '') = ''"
+        return f"{quoted(name)} <=> {_typed(table, name, value)}"
 
-    def stage(self, table: Table, step: Step) -> Staged:
-        table = in_output_order(table)
-        partitions = [table.find(name) for name in self.partition_by]
-        observation = sql.Observation()
-        df = table.visible().observe(observation, F.count(F.lit(1)).alias("rows"))
-        target = Location(step.spark, self.path)
-        staged = StagedFiles(step.spark, target, append=self.mode == "append")
-        try:
-            self.writer(df).partitionBy(*partitions).save(staged.folder.uri)
-            step.context.settle(table.audits)
-            (staged.rows,) = delivered(observation) or [table.df.count()]
-        except BaseException:
-            staged.discard()
-            raise
-        return staged
+    each = (" AND ".join(equal(*pair) for pair in named.items()) for named in partitions)
+    return " OR ".join(f"({condition})" for condition in each)
+
+
+def _typed(table: Table, column: str, text: str) -> str:
+    return f"try_cast({literal(text)} AS {table.type_of(column).simpleString()})"
+
+
+class Counted:
+    """Counts rows on their way into a write, which spares a job."""
+
+    def __init__(self, df: DataFrame) -> None:
+        self._observation = sql.Observation()
+        self.df = df.observe(self._observation, F.count(F.lit(1)).alias("rows"))
+
+    def rows(self) -> int | None:
+        counts = delivered(self._observation)
+        return counts[0] if counts else None

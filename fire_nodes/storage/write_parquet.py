@@ -1,16 +1,19 @@
 """Writing Parquet files."""
 
+from __future__ import annotations
+
 from typing import Any
 
 from fire_nodes.core.node import Example
 from fire_nodes.core.registry import register
-from fire_nodes.core.spark import DataFrame
-from fire_nodes.storage.sinks import FileSink
+from fire_nodes.core.spark import DataFrame, SparkSession, T
+from fire_nodes.storage.file_sink import FileSink
+from fire_nodes.storage.inputs import unglobbed
 
 
 @register
 class WriteParquet(FileSink):
-    """Writes Parquet files."""
+    """Writes Parquet files. Rows that are added take the stored types, or the run fails."""
 
     example = Example({"path": "out/orders", "mode": "overwrite"})
 
@@ -20,3 +23,6 @@ class WriteParquet(FileSink):
 
     def writer(self, df: DataFrame) -> Any:
         return df.write.format("parquet")
+
+    def stored_schema(self, spark: SparkSession, uri: str) -> T.StructType:
+        return spark.read.parquet(unglobbed(uri)).schema

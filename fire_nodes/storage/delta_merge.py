@@ -1,0 +1,92 @@
+"""Merging rows into a Delta table by key."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
+from uuid import uuid4
+
+from pydantic import BeforeValidator
+
+from fire_nodes.core.audit import Reads
+from fire_nodes.core.errors import RunError
+from fire_nodes.core.fields import SortKey, as_list
+from fire_nodes.core.names import col, hidden_name, quoted
+from fire_nodes.core.ordering import order_of, sorted_by
+from fire_nodes.core.spark import DataFrame, F, sql
+from fire_nodes.core.table import Table
+
+
+class Rank(SortKey):
+    """A column that decides between rows of one key. Null loses in either direction."""
+
+    order: Literal["ascending", "descending"] = "descending"
+    """With descending the greatest value wins, with ascending the least."""
+
+
+Ranks = Annotated[
+    list[
+        Annotated[
+            Rank,
+            BeforeValidator(
+                lambda key: {"column": key} if isinstance(key, str) else key,
+                json_schema_input_type=str | Rank,
+            ),
+        ]
+    ],
+    BeforeValidator(as_list, json_schema_input_type=str | Rank | list[str | Rank]),
+]
+
+
+def winners(table: Table, keys: Sequence[str], ranks: Sequence[Rank]) -> Table:
+    """One row for each key: the first by rank and, among equals, the last in table order."""
+    order = order_of(sorted_by(table, ranks)).keys
+    later_first = (key._replace(descending=not key.descending) for key in order[len(ranks) :])
+    window = sql.Window.partitionBy(*map(col, keys)).orderBy(
+        *(key.expression() for key in (*order[: len(ranks)], *later_first))
+    )
+    place = hidden_name("place")
+    df = table.df.withColumn(place, F.row_number().over(window)).where(F.col(place) == 1)
+    order_left = order_of(table).scattered()
+    return table.derive(df.drop(place), table.columns, order=order_left, reads=Reads.SHUFFLED)
+
+
+def refuse_repeated_keys(df: DataFrame, keys: Sequence[str]) -> None:
+    """Delta would insert them all, and fail only on a later run."""
+    rows = hidden_name("rows")
+    counts = df.groupBy(*map(col, keys)).agg(F.count(F.lit(1)).alias(rows))
+    for *values, count in counts.where(F.col(rows) > 1).take(1):
+        shown = ("null" if value is None else f"'{value}'" for value in values)
+        key = ", ".join(f"{name} = {value}" for name, value in zip(keys, shown, strict=True))
+        raise RunError(
+            f"{count:,} rows have the key {key}. Set orderBy to say which wins, or add keys.",
+            field="keys",
+        )
+
+
+def merge(df: DataFrame, table_name: str, keys: Sequence[str]) -> dict[str, Any]:
+    """Updates the rows that differ, inserts the new ones, and says how many there were."""
+
+    def same(name: str) -> str:
+        pair = [f"{side}.{quoted(name)}" for side in ("stored", "incoming")]
+        if "map<" in df.schema[name].dataType.simpleString():  # Spark cannot compare maps.
+            pair = [f"to_json({value})" for value in pair]
+        return " <=> ".join(pair)
+
+    names = list(map(quoted, df.columns))
+    view = hidden_name(uuid4().hex)
+    df.createTempView(view)
+    try:
+        result = df.sparkSession.sql(
+            f"""
+            MERGE INTO {table_name} AS stored USING {view} AS incoming
+            ON {" AND ".join(map(same, keys))}
+            WHEN MATCHED AND array_contains(array({", ".join(map(same, df.columns))}), false)
+              THEN UPDATE SET {", ".join(f"stored.{name} = incoming.{name}" for name in names)}
+            WHEN NOT MATCHED THEN INSERT ({", ".join(f"stored.{name}" for name in names)})
+              VALUES ({", ".join(f"incoming.{name}" for name in names)})
+            """
+        ).collect()[0]
+    finally:
+        df.sparkSession.catalog.dropTempView(view)
+    return {"inserted": result["num_inserted_rows"], "updated": result["num_updated_rows"]}

@@ -1,0 +1,206 @@
+"""What the sinks that write plain files share."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from functools import partial
+from typing import Any, Literal
+
+from fire_nodes.core.errors import RunError
+from fire_nodes.core.names import folded
+from fire_nodes.core.node import Staged
+from fire_nodes.core.spark import DataFrame, SparkSession, T
+from fire_nodes.core.step import Step
+from fire_nodes.core.table import Table
+from fire_nodes.storage.conforming import conformed, storable
+from fire_nodes.storage.files import Location, contains
+from fire_nodes.storage.layout import PLACEHOLDER, Layout, values_of
+from fire_nodes.storage.publishing import Change, RunKey, Skipped, StagedFiles
+from fire_nodes.storage.sinks import Counted, Partition, PathSink
+from fire_nodes.storage.workspace import Workspace, recover
+
+
+class FileSink(PathSink):
+    """Writes a folder of files in one format, or one file."""
+
+    @property
+    @abstractmethod
+    def extension(self) -> str: ...
+
+    @abstractmethod
+    def writer(self, df: DataFrame) -> Any:
+        """`df.write` with the format and its options."""
+
+    def stored_schema(self, spark: SparkSession, uri: str) -> T.StructType | None:
+        """The columns of one of the output's files, if it tells. See `conformed`."""
+        return None
+
+    @property
+    def preamble(self) -> bytes:
+        """What each file starts with, before that which Spark writes."""
+        return b""
+
+    def check(self, step: Step) -> None:
+        super().check(step)
+        target = Location(step.spark, self.path).resolved()
+        if target.is_root():
+            raise RunError(
+                f"'{target}' is the top of a volume or bucket, which cannot be swapped. "
+                "Name a path inside it.",
+                field="path",
+            )
+        recover(target)
+        self._inspected(target)
+
+    def stage(self, table: Table, step: Step) -> Staged:
+        target = Location(step.spark, self.path).resolved()
+        key = RunKey.of(step) if self.mode == "append" else None
+        if key and (target / key.mark).exists():
+            return Skipped()
+        self._refuse_unread_loss(target, step)
+        stored = self._inspected(target) if self._adds else Layout()
+        table = storable(self._fitted(table, target, stored, step))
+        named = self._named_partitions(table, step)
+        table = self._laid_out(table, named, step)
+        workspace = Workspace(target)
+        try:
+            rows = self._write(table, workspace.new)
+            step.context.settle(table.audits)
+            if key:
+                key.write_mark(workspace.new)
+            written = self._finished(workspace.new)
+        except BaseException:
+            workspace.close()
+            raise
+        change = partial(self._change, step.spark, workspace, written, stored, named, key)
+        return StagedFiles(workspace, change, rows)
+
+    @property
+    def _adds(self) -> bool:
+        return self.mode in ("append", "replacePartitions")
+
+    def _inspected(self, target: Location) -> Layout:
+        """What the target holds, if this node may write there."""
+        if not target.exists():
+            return Layout()
+        if target.is_folder() == self.single_file:
+            found, remedy = ("folder", "leave out") if self.single_file else ("file", "set")
+            raise RunError(
+                f"'{target}' is a {found}. Choose another path, or {remedy} singleFile.",
+                field="path",
+            )
+        stored = Layout.of(target, self.extension)
+        if stored.foreign:
+            raise RunError(
+                f"'{target}' already exists and holds '{stored.foreign[0]}', which is not part of "
+                f"a {self.extension} output. Choose a folder of its own for this output.",
+                field="path",
+            )
+        if self.mode == "error" and (self.single_file or stored.newest):
+            raise self._already_exists()
+        if self._adds and stored.files:
+            self._refuse_other_partitioning(stored.partition_columns)
+        return stored
+
+    def _refuse_unread_loss(self, target: Location, step: Step) -> None:
+        """Staging makes it safe to replace an input, but only one that was read whole."""
+        inputs = self._inputs_within(target.uri, step)
+        if inputs and self.mode == "overwrite":
+            for path in Layout.of(target, self.extension).files:
+                if not any(contains(uri, (target / path).uri) for uri in inputs):
+                    raise RunError(
+                        f"The workflow reads a part of '{target}' and would overwrite all of it, "
+                        f"'{path}' too. Use the mode 'replacePartitions', or another path.",
+                        field="path",
+                    )
+
+    def _fitted(self, table: Table, target: Location, stored: Layout, step: Step) -> Table:
+        schema = stored.newest and self.stored_schema(step.spark, (target / stored.newest).uri)
+        if not schema:
+            return table
+        schema = T.StructType([*schema, *untyped(stored.partition_columns)])
+        return conformed(table, schema, step, evolve=self.evolve_schema)
+
+    def _write(self, table: Table, folder: Location) -> int:
+        visible = table.visible()
+        counted = Counted(visible)
+        by = [table.find(name) for name in self.partition_by]
+        unsplit = {"maxRecordsPerFile": 0} if self.single_file else {}
+        self.writer(counted.df).options(**unsplit).partitionBy(*by).save(folder.uri)
+        if by and not any("=" in name for name in folder.names()):
+            self.writer(visible.limit(0)).mode("overwrite").save(folder.uri)
+            (name,) = Layout.of(folder, self.extension).files
+            (folder / name).move_to(folder / f"{PLACEHOLDER}.{name.partition('.')[2]}")
+            return 0
+        rows = counted.rows()
+        return visible.count() if rows is None else rows
+
+    def _finished(self, folder: Location) -> Layout:
+        written = Layout.of(folder, self.extension)
+        for path in [*written.files, *written.placeholders]:
+            file = folder / path
+            if self.preamble:
+                file.move_to(body := folder / "_temporary")
+                file.write(self.preamble, then=body)
+                body.delete()
+            if self.single_file:  # Hadoop's checksum would follow the file.
+                (folder / f".{path}.crc").delete()
+        return written
+
+    def _change(
+        self,
+        spark: SparkSession,
+        workspace: Workspace,
+        written: Layout,
+        expected: Layout,
+        named: list[Partition],
+        key: RunKey | None,
+    ) -> Change | None:
+        target, new = workspace.target, workspace.new
+        if key and (target / key.mark).exists():
+            return None
+        stored = self._inspected(target)
+        if not (self._adds and stored.newest):
+            whole = new / written.files[0] if self.single_file else new
+            return [""] if target.exists() else [], {"": whole}
+        if stored.newest != expected.newest and written.files:
+            files = target / stored.newest, new / written.files[-1]
+            theirs, ours = (self.stored_schema(spark, file.uri) for file in files)
+            if theirs and ours and theirs != ours:
+                raise RunError(
+                    f"Another run has just written other columns to '{target}'. Run this one again."
+                )
+        replaced = self._replaced(stored, written, named)
+        add = {stored.following(path): new / path for path in written.files}
+        if not add and not stored.partitions - replaced:
+            add = {path: new / path for path in written.placeholders}
+        remove = [*sorted(replaced), *(stored.placeholders if add else [])]
+        return remove, add | ({key.mark: new / key.mark} if key else {})
+
+    def _replaced(self, stored: Layout, written: Layout, named: list[Partition]) -> set[str]:
+        if self.mode == "append":
+            return set()
+        if not named:
+            return stored.partitions & written.partitions
+
+        def pairs(partition: Partition) -> set[tuple[str, str | None]]:
+            return {(folded(name), value) for name, value in partition.items()}
+
+        wanted = list(map(pairs, named))
+        return {f for f in stored.partitions if any(w <= pairs(values_of(f)) for w in wanted)}
+
+
+class TextSink(FileSink):
+    """Writes UTF-8 text, which stores no types."""
+
+    compression: Literal["none", "gzip"] | None = None
+    """Left out, it is gzip for a single file whose name ends in `.gz`, and otherwise none."""
+
+    @property
+    def codec(self) -> str:
+        named_so = self.single_file and self.path.endswith(".gz")
+        return self.compression or ("gzip" if named_so else "none")
+
+
+def untyped(names: list[str]) -> T.StructType:
+    return T.StructType([T.StructField(name, T.NullType()) for name in names])
