@@ -21,7 +21,7 @@ def reaches_files(spark: SparkSession) -> bool:
 
 @cache
 def _java_class(jvm: Any, name: str) -> Any:
-    return getattr(jvm, f"org.apache.{name}")  # Each dot of a chain would be a call to the JVM.
+    return getattr(jvm, name)  # Each dot of a chain would be a call to the JVM.
 
 
 class Location:
@@ -34,7 +34,7 @@ class Location:
                 "or a catalog table, or run the workflow on the cluster with spark-submit."
             )
         self._jvm = spark._jvm
-        given = self._java("hadoop.fs.Path")(path)
+        given = self._java("org.apache.hadoop.fs.Path")(path)
         self._system = given.getFileSystem(spark._jsparkSession.sessionState().newHadoopConf())
         self.uri: str = self._system.makeQualified(given).toString()
 
@@ -98,13 +98,15 @@ class Location:
     def head(self, size: int) -> bytes:
         """The first bytes, after decompression if the name calls for it."""
         path = self._path
-        codecs = self._java("hadoop.io.compress.CompressionCodecFactory")(self._system.getConf())
+        codecs = self._java("org.apache.hadoop.io.compress.CompressionCodecFactory")(
+            self._system.getConf()
+        )
         stream = self._system.open(path)
         try:
             if codec := codecs.getCodec(path):
                 stream = codec.createInputStream(stream)
-            limited = self._java("commons.io.input.BoundedInputStream")(stream, size)
-            return bytes(self._java("commons.io.IOUtils").toByteArray(limited))
+            limited = self._java("org.apache.commons.io.input.BoundedInputStream")(stream, size)
+            return bytes(self._java("org.apache.commons.io.IOUtils").toByteArray(limited))
         finally:
             stream.close()
 
@@ -117,7 +119,7 @@ class Location:
             stream.write(content)
             if then:
                 with closing(self._system.open(then._path)) as rest:
-                    self._java("hadoop.io.IOUtils").copyBytes(rest, stream, 1 << 16)
+                    self._java("org.apache.hadoop.io.IOUtils").copyBytes(rest, stream, 1 << 16)
 
     def move_to(self, target: Location) -> None:
         """Renames. The target must not exist: Hadoop would move a folder into it."""
@@ -134,7 +136,7 @@ class Location:
 
     @property
     def _path(self) -> Any:
-        return self._java("hadoop.fs.Path")(self.uri)
+        return self._java("org.apache.hadoop.fs.Path")(self.uri)
 
     @property
     def _is_local(self) -> bool:
@@ -144,17 +146,17 @@ class Location:
         return _java_class(self._jvm, name)
 
     def _unless_missing(self, method: str) -> Any:
-        """Asks first and looks afterwards, since another run may delete the path at any time."""
+        path = self._path
         try:
-            return getattr(self._system, method)(self._path)
+            return getattr(self._system, method)(path) if self._system.exists(path) else None
         except Exception:
-            if self.exists():
+            if self.exists():  # Or else another run has just deleted it.
                 raise
             return None
 
     def _uris(self, statuses: Any) -> list[str]:
-        paths = self._java("hadoop.fs.FileUtil").stat2Paths(statuses)
-        joined: str = self._java("commons.lang3.StringUtils").join(paths, "\0")
+        paths = self._java("org.apache.hadoop.fs.FileUtil").stat2Paths(statuses)
+        joined: str = self._java("scala.Predef").genericWrapArray(paths).mkString("\0")
         return joined.split("\0") if joined else []
 
     def _entries(self, statuses: Any) -> list[Entry]:

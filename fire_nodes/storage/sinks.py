@@ -59,7 +59,9 @@ class PathSink(Sink):
             raise ValueError("The mode 'replacePartitions' needs partitionBy.")
         if self.partitions and self.mode != "replacePartitions":
             raise ValueError("The field partitions needs the mode 'replacePartitions'.")
-        if strays := [k for named in self.partitions for k in named if folded(k) not in partitioned]:
+        if strays := [
+            k for named in self.partitions for k in named if folded(k) not in partitioned
+        ]:
             raise ValueError(f"The field partitions names {listing(strays)}, not in partitionBy.")
         return self
 
@@ -130,7 +132,7 @@ class PathSink(Sink):
         return [{k: spelt.get((k, v)) for k, v in setting.items()} for setting in named]
 
     def _laid_out(self, table: Table, named: list[Partition], step: Step) -> Table:
-        """The rows as they are to lie in files. One outside the `named` partitions fails the job."""
+        """The rows as they will lie in files. One outside the `named` partitions fails the job."""
         by = [table.find(name) for name in self.partition_by]
         for name in by:
             table.column(name, T.AtomicType, wanted="a plain value such as text or a date")

@@ -11,8 +11,8 @@ from uuid import uuid4
 
 from pydantic import model_validator
 
-from fire_nodes.core.fields import Names
 from fire_nodes.core.errors import RunError
+from fire_nodes.core.fields import Names
 from fire_nodes.core.node import Example, Staged
 from fire_nodes.core.registry import register
 from fire_nodes.core.spark import DataFrame, F, T
@@ -199,9 +199,8 @@ class _StagedCommit(Staged):
         if not self.sink.evolve_schema or set(self.df.columns) <= set(stored.names):
             return
         if column_mapping(self.df.schema) and not column_mapping(stored):
-            self.step.spark.sql(
-                f"ALTER TABLE {self.folder.sql_name} SET TBLPROPERTIES ('{_COLUMN_MAPPING}' = 'name')"
-            )
+            setting = f"SET TBLPROPERTIES ('{_COLUMN_MAPPING}' = 'name')"
+            self.step.spark.sql(f"ALTER TABLE {self.folder.sql_name} {setting}")
         if self.keys:
             self._writer(self.df.limit(0)).mode("append").save(self.folder.uri)
 
