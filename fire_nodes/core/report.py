@@ -77,4 +77,8 @@ class RunReport:
 
     def to_dict(self) -> dict[str, Any]:
         """The report as JSON values, with camelCase keys as in a workflow file."""
-        return asdict(self, dict_factory=lambda pairs: {to_camel(k): v for k, v in pairs})
+        return json_values(self)
+
+
+def json_values(record: Any) -> dict[str, Any]:
+    return asdict(record, dict_factory=lambda pairs: {to_camel(k): v for k, v in pairs})

@@ -1,6 +1,5 @@
 """A report's facts in words, the same on a terminal and on a page."""
 
-from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from fire_nodes.core.errors import printable
@@ -54,10 +53,13 @@ def status(output: OutputReport) -> str:
     }[output.status]
 
 
-def notes(report: RunReport) -> Iterator[Note]:
-    for node in report.nodes.values():
-        if text := affected(node):
-            yield Note(node.id, text, [_because(reason) for reason in node.reasons])
+def notes(report: RunReport) -> list[Note]:
+    return list(filter(None, map(note, report.nodes.values())))
+
+
+def note(node: NodeReport) -> Note | None:
+    text = affected(node)
+    return Note(node.id, text, list(map(_because, node.reasons))) if text else None
 
 
 def affected(node: NodeReport) -> str:

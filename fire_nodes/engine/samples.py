@@ -1,7 +1,6 @@
 """The first rows of a table, as text."""
 
-from collections.abc import Sequence
-from decimal import Decimal
+from __future__ import annotations
 
 from fire_nodes.core.errors import FireNodesError
 from fire_nodes.core.names import col
@@ -9,30 +8,19 @@ from fire_nodes.core.report import Sample
 from fire_nodes.core.spark import Column, F, T
 from fire_nodes.core.table import Table
 from fire_nodes.engine.planner import Plan, column_types
+from fire_nodes.nodes.to_text import as_text
 from fire_nodes.workflow.graph import Ref
 
 
 def first_rows(table: Table, count: int) -> Sample:
     df = table.df.orderBy(*table.order.expressions()) if table.order else table.df
     texts = [shown(col(name), table.types[name]) for name in table.columns]
-    kinds = [table.types[name] for name in table.columns]
-    rows = df.limit(count).select(*texts).collect()
-    return Sample(column_types(table), [in_plain_digits(row, kinds) for row in rows])
+    return Sample(column_types(table), list(map(list, df.limit(count).select(*texts).collect())))
 
 
 def shown(value: Column, kind: T.DataType) -> Column:
     """Spark makes the text, because Python would move timestamps to the machine's time zone."""
-    if isinstance(kind, T.ArrayType | T.MapType | T.StructType):
-        return F.to_json(value, {"ignoreNullFields": "false"})
-    return F.hex(value) if isinstance(kind, T.BinaryType) else value.cast("string")
-
-
-def in_plain_digits(texts: Sequence[str | None], kinds: Sequence[T.DataType]) -> list[str | None]:
-    """Without ANSI mode, Spark spells a small decimal with an exponent."""
-    return [
-        f"{Decimal(text):f}" if text and isinstance(kind, T.DecimalType) else text
-        for text, kind in zip(texts, kinds, strict=True)
-    ]
+    return F.hex(value) if isinstance(kind, T.BinaryType) else as_text(value, kind)
 
 
 def sample_nodes(plan: Plan, count: int) -> None:

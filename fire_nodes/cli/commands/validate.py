@@ -1,9 +1,63 @@
 """`fire-nodes validate`."""
 
-from fire_nodes.cli.options import Variables, WorkflowFile, loaded
+from typing import Annotated
+
+import typer
+
+from fire_nodes.api import Workflow, session_for, with_settings
+from fire_nodes.cli.options import (
+    Master,
+    Remote,
+    SparkSettings,
+    Variables,
+    Verbose,
+    WorkflowFile,
+    loaded,
+    pairs,
+)
+from fire_nodes.core.errors import printable
+from fire_nodes.display import wording
+from fire_nodes.engine.column_check import Followed, followed_columns
+from fire_nodes.engine.session import SessionOptions
+
+Columns = Annotated[
+    bool,
+    typer.Option("--columns", help="Start Spark, and check columns and types against the sources."),
+]
 
 
-def validate(file: WorkflowFile, var: Variables = None) -> None:
+def validate(
+    file: WorkflowFile,
+    var: Variables = None,
+    columns: Columns = False,
+    conf: SparkSettings = None,
+    master: Master = None,
+    remote: Remote = None,
+    verbose: Verbose = False,
+) -> None:
     """Check a workflow's fields and graph, without starting Java."""
-    workflow, _ = loaded(file, var)
-    print(f"{file} is valid: {len(workflow.drafts)} nodes.")
+    workflow, parameters = loaded(file, var)
+    if columns:
+        options = SessionOptions(master, pairs(conf, "--conf"), verbose=verbose, remote=remote)
+        _follow_columns(workflow, parameters, options)
+    print(f"{file} is valid: {wording.counted(len(workflow.drafts), 'node')}.")
+
+
+def _follow_columns(
+    workflow: Workflow, parameters: dict[str, str], options: SessionOptions
+) -> None:
+    graph = with_settings(workflow.graph(parameters), options)
+    with workflow.located(), session_for(graph, options, writes=False) as spark:
+        nodes = followed_columns(graph, spark)
+    for node in nodes:
+        print(printable(_line(node)))
+
+
+def _line(node: Followed) -> str:
+    report = node.report
+    changes = [f"+{name} {report.columns[name]}" for name in report.added]
+    changes += [f"~{name} {report.columns[name]}" for name in report.changed]
+    changes += [f"-{name}" for name in report.removed]
+    count = wording.counted(len(report.columns), "column")
+    origin = ", which depend on the data" if node.from_data else ""
+    return f"{report.id}: {count}{origin}" + (f": {', '.join(changes)}" if changes else "")

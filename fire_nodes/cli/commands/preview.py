@@ -1,0 +1,159 @@
+"""`fire-nodes preview`."""
+
+import json
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fire_nodes.api import session_for, with_settings
+from fire_nodes.cli.options import (
+    Master,
+    Remote,
+    SparkSettings,
+    Variables,
+    Verbose,
+    WorkflowFile,
+    loaded,
+    pairs,
+)
+from fire_nodes.core.errors import FireNodesError, WorkflowError, printable
+from fire_nodes.core.report import json_values
+from fire_nodes.core.spark import SparkSession
+from fire_nodes.display.grid import print_preview
+from fire_nodes.display.terminal import console
+from fire_nodes.display.values import as_csv, as_json
+from fire_nodes.engine.planner import reads_delta
+from fire_nodes.engine.preview import Preview, Request, previews
+from fire_nodes.engine.session import SessionOptions
+from fire_nodes.workflow.graph import Graph
+
+_SECONDS_BETWEEN_LOOKS = 0.1
+
+
+class Format(str, Enum):
+    table = "table"
+    json = "json"
+    csv = "csv"
+
+
+Nodes = Annotated[
+    list[str] | None,
+    typer.Option(metavar="ID", help="A node, or a port such as email.rejects. Default: the last."),
+]
+Rows = Annotated[int, typer.Option(metavar="N", min=0, max=100_000, help="How many rows to show.")]
+Columns = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help="Show only these columns, uncut.")
+]
+Profile = Annotated[bool, typer.Option("--profile", help="Sum up each column, from all rows.")]
+Watch = Annotated[bool, typer.Option("--watch", help="Redraw whenever the workflow is saved.")]
+
+
+def preview(
+    file: WorkflowFile,
+    node: Nodes = None,
+    rows: Rows = 20,
+    column: Columns = None,
+    format: Annotated[Format, typer.Option(case_sensitive=False)] = Format.table,
+    profile: Profile = False,
+    watch: Watch = False,
+    var: Variables = None,
+    conf: SparkSettings = None,
+    master: Master = None,
+    remote: Remote = None,
+    verbose: Verbose = False,
+) -> None:
+    """Show a node's rows and types. Nothing is written."""
+    if format is not Format.table and len(node or ()) > 1:
+        raise WorkflowError(f"--format {format.value} holds one table. Give one --node.")
+    if format is Format.csv and profile:
+        raise WorkflowError("A profile does not fit CSV. Use --format json.")
+    if watch and not Path(file).is_file():
+        raise WorkflowError(f"--watch needs a file on this machine, and '{file}' is none.")
+    options = SessionOptions(master, pairs(conf, "--conf"), verbose=verbose, remote=remote)
+    with _WarmSpark(options) as warm:
+        viewer = _Viewer(file, var, node or (), Request(rows, column or (), profile), format, warm)
+        if watch:
+            viewer.watch()
+        else:
+            viewer.show(viewer.look())
+
+
+class _WarmSpark(ExitStack):
+    """One session for as long as it will do: Delta's jars cannot join a running one."""
+
+    def __init__(self, options: SessionOptions) -> None:
+        super().__init__()
+        self.options = options
+        self._spark: SparkSession | None = None
+        self._has_delta = False
+
+    def session(self, graph: Graph) -> SparkSession:
+        if self._spark is None or (reads_delta(graph) and not self._has_delta):
+            self.close()
+            self._spark, self._has_delta = None, reads_delta(graph)
+            self._spark = self.enter_context(session_for(graph, self.options, writes=False))
+        return self._spark
+
+
+@dataclass
+class _Viewer:
+    file: str
+    variables: list[str] | None
+    nodes: Sequence[str]
+    request: Request
+    format: Format
+    warm: _WarmSpark
+
+    def look(self) -> list[Preview]:
+        workflow, parameters = loaded(self.file, self.variables)
+        graph = with_settings(workflow.graph(parameters), self.warm.options)
+        outputs = list(map(graph.find, self.nodes or [workflow.to_dict()["nodes"][-1]["id"]]))
+        graph = graph.upstream_of(outputs)
+        with workflow.located():
+            return previews(graph, self.warm.session(graph), outputs, self.request)
+
+    def show(self, found: list[Preview]) -> None:
+        for index, one in enumerate(found):
+            if self.format is Format.table:
+                print(end="\n" if index else "")
+                print_preview(console(), one, cut_values=not self.request.columns)
+            else:
+                text = self._for_scripts(one)
+                print(printable(text, keep="\r\n") if sys.stdout.isatty() else text, end="")
+
+    def watch(self) -> None:
+        with suppress(KeyboardInterrupt):
+            for _ in _saves(Path(self.file)):
+                try:
+                    found, faults = self.look(), []
+                except FireNodesError as error:
+                    found, faults = [], error.faults
+                console().clear()
+                self.show(found)
+                sys.stdout.flush()
+                for fault in faults:
+                    print(f"Error: {fault}", file=sys.stderr)
+                print(f"\nWatching {self.file}. Press Ctrl+C to end.", file=sys.stderr)
+
+    def _for_scripts(self, found: Preview) -> str:
+        if self.request.profile:
+            return json.dumps(list(map(json_values, found.profiles)), indent=2) + "\n"
+        return as_json(found.sample) if self.format is Format.json else as_csv(found.sample)
+
+
+def _saves(file: Path) -> Iterator[None]:
+    """Yields at once, and then after each save, even one that came during a redraw."""
+    seen = None
+    while True:
+        with suppress(FileNotFoundError):  # Some editors save by renaming.
+            status = file.stat()
+            if seen != (seen := (status.st_mtime_ns, status.st_size)):
+                yield
+        time.sleep(_SECONDS_BETWEEN_LOOKS)
