@@ -20,8 +20,9 @@ from fire_nodes.engine import runner
 from fire_nodes.engine.planner import Plan, reading, reads_delta
 from fire_nodes.engine.progress import Progress
 from fire_nodes.engine.session import SessionOptions, start_session, stop_session
+from fire_nodes.engine.workflow_files import read_workflow
 from fire_nodes.workflow.checker import check, graph_of
-from fire_nodes.workflow.document import parse_json, read_bytes
+from fire_nodes.workflow.document import parse_json
 from fire_nodes.workflow.graph import Graph
 from fire_nodes.workflow.lines import SourceFile
 from fire_nodes.workflow.outline import outline
@@ -46,7 +47,8 @@ class Workflow:
 
     @classmethod
     def load(cls, path: str | Path, parameters: Parameters = None) -> Workflow:
-        return cls.parse(read_bytes(path), str(path), parameters)
+        source = read_workflow(path)
+        return cls.parse(source.content, source.name, parameters)
 
     @classmethod
     def parse(cls, content: bytes, name: str, parameters: Parameters = None) -> Workflow:

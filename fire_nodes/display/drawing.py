@@ -11,7 +11,8 @@ from fire_nodes.display.layout import Cell, Layout, Route, laid_out
 from fire_nodes.display.rendering import rendered
 from fire_nodes.workflow.graph import Ref
 
-_WIDTH, _HEIGHT, _GAP, _MARGIN = 176, 40, 24, 4
+_WIDTH, _HEIGHT, _GAP, _MARGIN = 176, 40, 26, 4
+_ARROW = 7
 _LETTERS_PER_BOX = 21
 
 
@@ -62,15 +63,21 @@ def _box(node: NodeReport, cell: Cell, report: RunReport) -> Box:
 
 def _edge(route: Route, layout: Layout) -> Edge:
     source, target = layout.cells[route.source.node], layout.cells[route.target]
-    x, y = _corner(source)
-    path = f"M{x + _WIDTH // 2} {y + _HEIGHT}"
+    x, y = _top(source)
+    path = f"M{x} {y + _HEIGHT}"
     if target.level > source.level + 1:
-        path += _bend(Cell(source.level + 1, route.lane)) + f"V{_corner(target)[1] - _GAP}"
-    x, y = _corner(target)
-    return Edge(path + _bend(target), route.source.port, x + _WIDTH // 2, y)
+        passing = Cell(source.level + 1, route.lane)
+        path += _curve(x, passing) + f"V{_top(target)[1] - _GAP}"
+        x = _top(passing)[0]
+    return Edge(path + _curve(x, target), route.source.port, *_top(target))
 
 
-def _bend(cell: Cell) -> str:
-    """From anywhere on the level above to the top of this cell, within the gap between them."""
+def _top(cell: Cell) -> tuple[int, int]:
     x, y = _corner(cell)
-    return f"V{y - _GAP * 2 // 3}H{x + _WIDTH // 2}V{y}"
+    return x + _WIDTH // 2, y
+
+
+def _curve(from_x: int, cell: Cell) -> str:
+    """Across the gap above a cell, ending straight for the arrowhead."""
+    x, y = _top(cell)
+    return f"C{from_x} {y - _ARROW} {x} {y - _GAP} {x} {y - _ARROW}V{y}"

@@ -7,7 +7,8 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from fire_nodes.core.report import RunReport
-from fire_nodes.core.spark import SparkSession, sql
+from fire_nodes.core.spark import SparkSession
+from fire_nodes.engine.hosts import is_remote
 from fire_nodes.engine.progress import Progress
 
 if TYPE_CHECKING:
@@ -30,8 +31,7 @@ class Bars(Progress):
 
         from fire_nodes.display.terminal import console
 
-        is_classic = isinstance(spark, sql.SparkSession) and hasattr(spark, "_jsc")
-        tracker = spark.sparkContext.statusTracker() if is_classic else None
+        tracker = None if is_remote(spark) else spark.sparkContext.statusTracker()
         with Live(
             get_renderable=lambda: self._frame(report, tracker),
             console=console(stderr=True),

@@ -17,6 +17,7 @@ from fire_nodes.engine.discretion import without_values
 from fire_nodes.engine.planner import Plan
 from fire_nodes.engine.progress import Progress
 from fire_nodes.engine.samples import sample_nodes
+from fire_nodes.engine.stopping import stoppable
 from fire_nodes.workflow.graph import Graph, Ref
 
 
@@ -29,8 +30,13 @@ def run(
     progress: Progress | None = None,
 ) -> RunReport:
     report, progress = new_report(graph, run_key), progress or Progress()
-    recorded = _recorded(report, with_values=samples > 0)
-    with graph.secrets.guarded(), recorded, translating(), ExitStack() as cleanup:
+    with (
+        graph.secrets.guarded(),
+        _recorded(report, with_values=samples > 0),
+        stoppable(spark) as stop,
+        translating(),
+        ExitStack() as cleanup,
+    ):
         too_late = cleanup.enter_context(settings.applied(spark, graph.spark_settings))
         report.warnings += [f"{key} can only be set when Spark starts." for key in too_late]
         if graph.uses_delta:
@@ -47,6 +53,7 @@ def run(
             staged = _stage(plan, report, cleanup, progress)
             progress.working("Checking rows")
             context.finish_audits()
+        stop.check()
         _publish(plan, staged, report, progress)
     return graph.secrets.hidden(report)
 

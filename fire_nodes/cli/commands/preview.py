@@ -3,7 +3,7 @@
 import json
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from enum import Enum
@@ -12,7 +12,7 @@ from typing import Annotated
 
 import typer
 
-from fire_nodes.api import session_for, with_settings
+from fire_nodes.api import Workflow, session_for, with_settings
 from fire_nodes.cli.options import (
     Master,
     Remote,
@@ -78,7 +78,8 @@ def preview(
         raise WorkflowError(f"--watch needs a file on this machine, and '{file}' is none.")
     options = SessionOptions(master, pairs(conf, "--conf"), verbose=verbose, remote=remote)
     with _WarmSpark(options) as warm:
-        viewer = _Viewer(file, var, node or (), Request(rows, column or (), profile), format, warm)
+        request = Request(rows, column or (), profile)
+        viewer = _Viewer(file, lambda: loaded(file, var, conf), node or (), request, format, warm)
         if watch:
             viewer.watch()
         else:
@@ -105,14 +106,14 @@ class _WarmSpark(ExitStack):
 @dataclass
 class _Viewer:
     file: str
-    variables: list[str] | None
+    load: Callable[[], tuple[Workflow, dict[str, str]]]
     nodes: Sequence[str]
     request: Request
     format: Format
     warm: _WarmSpark
 
     def look(self) -> list[Preview]:
-        workflow, parameters = loaded(self.file, self.variables)
+        workflow, parameters = self.load()
         graph = with_settings(workflow.graph(parameters), self.warm.options)
         outputs = list(map(graph.find, self.nodes or [workflow.to_dict()["nodes"][-1]["id"]]))
         graph = graph.upstream_of(outputs)

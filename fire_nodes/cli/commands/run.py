@@ -48,7 +48,7 @@ def run(
     """Run a workflow."""
     destination = _destination(report, report_samples, file)
     try:
-        workflow, parameters = loaded(file, var)
+        workflow, parameters = loaded(file, var, conf)
         outcome = workflow.run(
             parameters=parameters,
             run_key=run_key,

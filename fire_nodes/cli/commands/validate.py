@@ -36,7 +36,7 @@ def validate(
     verbose: Verbose = False,
 ) -> None:
     """Check a workflow's fields and graph, without starting Java."""
-    workflow, parameters = loaded(file, var)
+    workflow, parameters = loaded(file, var, conf)
     if columns:
         options = SessionOptions(master, pairs(conf, "--conf"), verbose=verbose, remote=remote)
         _follow_columns(workflow, parameters, options)
