@@ -116,7 +116,7 @@ class Workflow:
         graph = graph.upstream_of([output])
         spark = spark or _active_session() or _started(graph, SessionOptions(), writes=False)
         with reading(graph, spark):
-            plan = Plan(graph, Context(spark), ordered=[output] if ordered else [])
+            plan = Plan(graph, Context(spark), [output], ordered)
             return handed_over(plan.build().tables[output])
 
     def to_svg(self) -> str:

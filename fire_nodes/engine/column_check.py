@@ -9,7 +9,7 @@ from fire_nodes.core.spark import SparkSession
 from fire_nodes.core.table import Table
 from fire_nodes.engine.context import RunContext
 from fire_nodes.engine.planner import Plan, column_types, reading
-from fire_nodes.workflow.graph import Graph, Ref, Vertex
+from fire_nodes.workflow.graph import Graph, Vertex
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,8 @@ def _lenient(vertex: Vertex) -> Vertex:
 
 def _from_data(plan: Plan, vertex: Vertex) -> bool:
     """Plans the node again, on no rows, to see whether its columns stay the same."""
-    if not vertex.inputs:
+    report = plan.steps[vertex.id].report
+    if not (vertex.inputs and (report.added or report.changed or report.removed)):
         return False
     step = replace(plan.steps[vertex.id], report=NodeReport(vertex.id, ""), ports={})
     try:
@@ -63,7 +64,7 @@ def _from_data(plan: Plan, vertex: Vertex) -> bool:
             columns = column_types(vertex.node.build(inputs, step))
     except FireNodesError:
         return True
-    return columns != column_types(plan.tables[Ref(vertex.id)])
+    return columns != report.columns
 
 
 def _emptied(table: Table) -> Table:

@@ -9,6 +9,8 @@ from fire_nodes.core.failures import root_cause
 _LEFT_OUT = "(value left out)"
 # Up to the last quote, because a value may hold quotes itself.
 _QUOTED_VALUES = re.compile(r"(?<=: )'.*'", re.DOTALL)
+# What we raise inside a job is about one row, so all that it quotes is data, or a column's name.
+_PARTS_OF_A_ROW = re.compile(r"(?<= )(?<!olumn )['{].*['}]", re.DOTALL)
 _ERROR_CLASS = re.compile(r"\[[A-Z][A-Z_.]+\]")
 _ABOUT_THE_MACHINE = re.compile(
     r"OutOfMemoryError|\.(?:IO|FileNotFound|AccessDenied|AccessControl|UnknownHost|Connect)Exception"
@@ -18,14 +20,16 @@ _ABOUT_THE_MACHINE = re.compile(
 def without_values(error: FireNodesError) -> str:
     if isinstance(error, WorkflowError):
         return str(error)  # It is about settings and column names.
-    messages = [fault.message for fault in error.faults]
-    if isinstance(cause := error.__cause__, Exception) and not isinstance(cause, FireNodesError):
-        told = root_cause(cause)
-        messages = [message.replace(told, _classified(cause)) for message in messages]
-    return "\n".join(
-        str(replace(fault, message=_QUOTED_VALUES.sub(_LEFT_OUT, message)))
-        for fault, message in zip(error.faults, messages, strict=True)
-    )
+    told = (replace(f, message=_discreet(f.message, error.__cause__)) for f in error.faults)
+    return "\n".join(map(str, told))
+
+
+def _discreet(message: str, cause: BaseException | None) -> str:
+    if isinstance(cause, Exception) and not isinstance(cause, FireNodesError):
+        if message in str(cause) and "<fire-nodes>" in str(cause):
+            return _PARTS_OF_A_ROW.sub(_LEFT_OUT, message)
+        message = message.replace(root_cause(cause), _classified(cause))
+    return _QUOTED_VALUES.sub(_LEFT_OUT, message)
 
 
 def _classified(cause: Exception) -> str:

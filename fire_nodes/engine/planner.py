@@ -23,19 +23,31 @@ _NODES_PER_PLAN = 250
 class Plan:
     graph: Graph
     context: Context
-    ordered: Sequence[Ref] = ()
-    """Outputs that the caller wants in table order."""
+    asked: Sequence[Ref] = ()
+    """Outputs that the caller will read."""
+    ordered: bool = True
+    """Whether it wants those in table order."""
     steps: dict[str, Step] = field(init=False)
     tables: dict[Ref, Table] = field(default_factory=dict)
     _depths: dict[str, int] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
         self.context.sinks = self.graph.sinks
-        wanting_order = self.graph.wanting_order(self.ordered)
+        wanting_order = self.graph.wanting_order(self.asked if self.ordered else ())
         self.steps = {
-            id: Step(id, vertex.node, self.context, _blank_report(vertex), id in wanting_order)
+            id: Step(
+                id,
+                vertex.node,
+                self.context,
+                _blank_report(vertex),
+                id in wanting_order,
+                connected=frozenset(p for p in vertex.node.ports if self._is_read(Ref(id, p))),
+            )
             for id, vertex in self.graph.vertices.items()
         }
+
+    def _is_read(self, output: Ref) -> bool:
+        return bool(self.graph.readers[output]) or output in self.asked
 
     def build(self) -> "Plan":
         for vertex in self.graph.vertices.values():

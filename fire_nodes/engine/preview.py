@@ -37,7 +37,7 @@ def previews(
     context = RunContext(spark, workflow_name=graph.name)
     with reading(graph, spark):
         try:
-            plan = Plan(graph, context, ordered=outputs).build()
+            plan = Plan(graph, context, outputs).build()
             tables = {ref: _chosen(plan.tables[ref], request).shared() for ref in outputs}
             # Counting comes first, as its job reads every row and so settles the checks.
             totals = {ref: t.collect(t.df.agg(F.count("*")))[0][0] for ref, t in tables.items()}

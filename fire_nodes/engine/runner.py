@@ -7,7 +7,7 @@ from time import perf_counter
 
 from fire_nodes.core.errors import FireNodesError
 from fire_nodes.core.failures import translating
-from fire_nodes.core.node import RowTransform, Sink, Source, Staged
+from fire_nodes.core.node import RowTransform, Sink, Staged
 from fire_nodes.core.report import OutputReport, RunReport
 from fire_nodes.core.spark import SparkSession
 from fire_nodes.engine import settings
@@ -44,7 +44,7 @@ def run(
         cleanup.enter_context(progress.watching(spark, report))
         context = RunContext(spark, run_key=run_key, workflow_name=graph.name)
         cleanup.callback(context.release)
-        plan = Plan(graph, context, ordered=[Ref(id) for id in graph.vertices if samples])
+        plan = Plan(graph, context, asked=[Ref(id) for id in graph.vertices if samples])
         report.nodes = {id: step.report for id, step in plan.steps.items()}
         cleanup.callback(_spread_row_counts, graph, report)
 
@@ -117,12 +117,13 @@ def _spread_row_counts(graph: Graph, report: RunReport) -> None:
     for id, vertex in graph.vertices.items():
         node = report.nodes[id]
         if isinstance(vertex.node, Sink):
-            if (rows := report.outputs[id].rows) is not None:
-                counts[vertex.inputs[0]] = counts[Ref(id)] = rows
+            output = report.outputs[id]
+            # A skipped output stores no rows, and a merge only one for each key.
+            is_whole = output.status != "skipped" and getattr(vertex.node, "mode", "") != "merge"
+            if is_whole and output.rows is not None:
+                counts[vertex.inputs[0]] = counts[Ref(id)] = output.rows
         elif node.rows_in is not None and isinstance(vertex.node, RowTransform):
             counts[vertex.inputs[0]] = node.rows_in
-        elif node.rows_in is not None and isinstance(vertex.node, Source) and not node.reasons:
-            counts[Ref(id)] = node.rows_in
     for id, vertex in graph.vertices.items():
         node = report.nodes[id]
         node.rows_out = counts.get(Ref(id))
