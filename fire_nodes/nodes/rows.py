@@ -15,7 +15,7 @@ from fire_nodes.core.node import Example, InOrder, Transform
 from fire_nodes.core.order import Key, Order
 from fire_nodes.core.ordering import numbered, order_of, sorted_by
 from fire_nodes.core.registry import register
-from fire_nodes.core.spark import Column, F, sql
+from fire_nodes.core.spark import Column, DataFrame, F, sql
 from fire_nodes.core.step import Step
 from fire_nodes.core.table import Table
 from fire_nodes.nodes.grouping import key_names, packed, rising
@@ -121,22 +121,29 @@ class Deduplicate(InOrder, Transform):
     def ports(self) -> tuple[str, ...]:
         return (*super().ports, DUPLICATES)
 
+    @property
+    def needs_order(self) -> bool:
+        # Between rows that are the same in every column, there is nothing to choose.
+        return bool(self.keys or self.order_by) or self.on_error == "stop"
+
     def apply(self, table: Table, step: Step) -> Table:
         keys = key_names(table, self.keys or table.columns)
-        order = order_of(table)
-        by = order_of(sorted_by(table, self.order_by)).keys
+        order = table.order or Order(())
+        scattered = table.order and order.scattered()
+        by = order_of(sorted_by(table, self.order_by)).keys if table.order else ()
         leading = by[: len(self.order_by)]
 
         window = sql.Window.partitionBy(*map(col, keys)).orderBy(*self._best_first(leading, order))
         rank = hidden_name("rank")
         df = table.df.withColumn(rank, F.row_number().over(window))
-        ranked = table.derive(df, table.columns, order=order.scattered(), reads=Reads.SHUFFLED)
+        ranked = table.derive(df, table.columns, order=scattered, reads=Reads.SHUFFLED)
         if DUPLICATES in step.connected:
             ranked = ranked.shared()
         step.ports[DUPLICATES] = ranked.where(F.col(rank) > 1).select(table.columns)
         if DUPLICATES in step.connected or any(key.descending for key in by):
             return ranked.where(F.col(rank) == 1).select(table.columns)
-        return self._aggregated(table, keys, leading)
+        df = self._aggregated(table, keys, leading) if table.order else table.visible().distinct()
+        return table.derive(df, table.columns, order=scattered, reads=Reads.SHUFFLED)
 
     def _best_first(self, leading: tuple[Key, ...], order: Order) -> list[Column]:
         if self.keep == "first":
@@ -150,12 +157,12 @@ class Deduplicate(InOrder, Transform):
         ]
         return [*turned, *backwards, F.lit(True)]
 
-    def _aggregated(self, table: Table, keys: list[str], leading: tuple[Key, ...]) -> Table:
+    def _aggregated(self, table: Table, keys: list[str], leading: tuple[Key, ...]) -> DataFrame:
         """Each partition sends one row per key, and only the keys are compared to find it."""
         order = order_of(table)
         rest = [n for n in dict.fromkeys([*table.columns, *order.columns]) if n not in keys]
         if not rest or not order.keys:  # No two rows share a key.
-            return table
+            return table.df
         if self.keep == "first":
             choose, place = F.min_by, rising([*leading, *order.keys])
         else:
@@ -163,8 +170,7 @@ class Deduplicate(InOrder, Transform):
         row = hidden_name("row")
         chosen = choose(packed([col(name) for name in rest]), packed(place)).alias(row)
         df = table.df.groupBy(*map(col, keys)).agg(chosen)
-        df = df.select(*map(col, keys), f"{row}.*").toDF(*keys, *rest)
-        return table.derive(df, table.columns, order=order.scattered(), reads=Reads.SHUFFLED)
+        return df.select(*map(col, keys), f"{row}.*").toDF(*keys, *rest)
 
 
 @register

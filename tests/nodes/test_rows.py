@@ -90,6 +90,14 @@ def test_every_row_is_accepted_rejected_or_a_duplicate(tmp_path):
     assert set(saved(tmp_path / "duplicates")[1:]) == {("a", 1), (None, 2)}
 
 
+def test_whole_rows_are_compared_without_tracking_order_unless_it_is_wanted():
+    grid = [("n",), (2,), (None,), (1,), (2,), (None,)]
+    df = Deduplicate()(frame(grid, partitions=2))
+    assert df.count() == 3
+    assert "monotonically" not in physical_plan(df)
+    assert result(given(grid, partitions=2), node("Deduplicate")) == grid[:4]
+
+
 def test_a_map_can_be_carried_but_is_no_key():
     df = frame([("key",), ("a",), ("a",)]).selectExpr("key", "map(key, 1) AS tags")
     assert Deduplicate(keys="key")(df).count() == 1
