@@ -16,8 +16,8 @@ TRANSFORMS = {name: k for name, k in BUILT_IN.items() if issubclass(k, Transform
 
 # Dropping rows that are all null is part of what these do.
 DROP_NULL_ROWS = {"Filter", "Sql"}
-# The examples of these hold column names inside SQL or patterns. Their own tests cover names.
-NAMES_INSIDE_TEXT = {"Expression", "Filter", "Sql"}
+# The examples of these hold column names in SQL, patterns or values. Their own tests cover names.
+NAMES_INSIDE_TEXT = {"Expression", "Filter", "Sql", "Unpivot"}
 
 every_node = pytest.mark.parametrize("kind", BUILT_IN.values(), ids=BUILT_IN)
 every_transform = pytest.mark.parametrize("kind", TRANSFORMS.values(), ids=TRANSFORMS)
