@@ -17,8 +17,4 @@ def filled(column: Column) -> Column:
     """A column's text, trimmed, or null if nothing is left. Most text needs no trimming."""
     first, last = (F.substring(column.cast("binary"), end, 1) for end in (1, -1))
     is_bare = first.between(F.lit(b"!"), F.lit(b"~")) & last.between(F.lit(b"!"), F.lit(b"~"))
-    return F.when(is_bare, column).otherwise(or_null(trim(column)))
-
-
-def or_null(text: Column) -> Column:
-    return F.when(text != "", text)
+    return F.when(is_bare, column).when(trim(column) != "", trim(column))

@@ -1,41 +1,37 @@
 """Nodes for arrays."""
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
-from fire_nodes.core.fields import Names
+from fire_nodes.core.fields import MAX_COLUMNS, MaxColumns, Name, Names
+from fire_nodes.core.names import refuse_too_many
 from fire_nodes.core.node import Example, RowTransform
 from fire_nodes.core.registry import register
 from fire_nodes.core.row import Row
 from fire_nodes.core.spark import Column, F, T
-from fire_nodes.core.text import trim
-
-_JSON_STRING = r'"(?:[^"\\]++|\\.)*+"'
-_FLAT_ARRAY = rf'\A\[(?:[^"\[\]{{}}]++|{_JSON_STRING})*+\]\z'
-_NEXT_NUMBER = (
-    rf'\G((?:[^"\d-]++|{_JSON_STRING})*+)(-?(?:0|[1-9]\d*+)(?:\.\d++)?(?:[eE][+-]?\d++)?)'
-)
+from fire_nodes.nodes.cutting import filled
+from fire_nodes.nodes.json_text import parsed, restored
 
 
-def array_in(row: Row, column: str) -> Column:
+class _Array(NamedTuple):
+    items: Column
+    is_json: bool
+
+    def value_of(self, item: Column) -> Column:
+        return restored(item) if self.is_json else item
+
+
+def _array_in(row: Row, column: str) -> _Array:
     """An array column, or the array of texts in a column of JSON. Other text is a row error."""
     value = row.column(column, T.ArrayType, T.StringType, wanted="an array or JSON text")
     if isinstance(row.table.type_of(column), T.ArrayType):
-        return value
-    json = row.let(trim(value.cast("string")))
-    is_flat = json.rlike(_FLAT_ARRAY)
-    # Spark reads numbers through a double, which would change 1.10 and long fractions.
-    flat = F.regexp_replace(json, _NEXT_NUMBER, '$1"$2"')
-    # Spark stops at the first closing bracket, so a nested array is parsed inside an object.
-    wrapped = F.concat(F.lit('{"array":'), json, F.lit(',"whole":true}'))
-    parsed = F.from_json(wrapped, "array array<string>, whole boolean")
-    nested = row.let(F.when(~is_flat, parsed))
-    array = row.let(
-        F.when(is_flat, F.from_json(flat, "array<string>")).when(nested["whole"], nested["array"])
-    )
-    row.fail_if(column, array.isNull() & ~json.isin("", "null"), "is not a JSON array")
-    return array
+        return _Array(value, is_json=False)
+    text = row.let(filled(row.text(column)))
+    # Not strict: a list that Python wrote has single quotes.
+    array = parsed(row, text, T.ArrayType(T.StringType()), {})
+    row.fail_if(column, text.isNotNull() & ~array.fits, "is not a JSON array")
+    return _Array(row.let(F.when(array.fits, array.value)), is_json=True)
 
 
 @register
@@ -56,11 +52,52 @@ class Flatten(RowTransform):
     )
 
     def compute(self, row: Row) -> None:
-        arrays = {column: array_in(row, column) for column in self.columns}
-        if len(arrays) == 1:
-            row.put(self.columns[0], row.explode(*arrays.values()))
-            return
-        filled = (F.coalesce(a, F.array()).alias(f"_{i}") for i, a in enumerate(arrays.values()))
-        elements = row.explode(F.arrays_zip(*filled))
-        for index, column in enumerate(arrays):
-            row.put(column, elements[f"_{index}"])
+        arrays = {column: _array_in(row, column) for column in self.columns}
+        items = [array.items for array in arrays.values()]
+        if len(items) == 1:
+            elements = [row.explode(items[0])]
+        else:
+            padded = (F.coalesce(a, F.array()).alias(f"_{i}") for i, a in enumerate(items))
+            zipped = row.explode(F.arrays_zip(*padded))
+            elements = [zipped[f"_{index}"] for index in range(len(items))]
+        for (column, array), element in zip(arrays.items(), elements, strict=True):
+            row.put(column, array.value_of(element))
+
+
+@register
+class ArrayToColumns(RowTransform):
+    """Makes a column of each place in an array: `<prefix>_1`, `<prefix>_2`...
+
+    Shorter arrays are padded with null.
+    """
+
+    column: Name
+    """An array, or text that holds a JSON array."""
+    count: Annotated[int, Field(ge=1, le=10_000)] | None = None
+    """The number of columns; a longer array is then a row error. If left out, the data is read
+    once to find the longest array."""
+    prefix: Name | None = None
+    """The start of the new names. The column's name if left out."""
+    max_columns: MaxColumns = MAX_COLUMNS
+    """The most columns to make when `count` is left out."""
+
+    vendor_names = {"BDB": "Array to Column"}
+    example = Example(
+        {"column": "sizes"},
+        given=[("sizes",), (["S", "M"],), (["L"],)],
+        result=[("sizes", "sizes_1", "sizes_2"), (["S", "M"], "S", "M"), (["L"], "L", None)],
+    )
+
+    def compute(self, row: Row) -> None:
+        if self.count is None:
+            row.table = row.table.shared()
+        array = _array_in(row, self.column)
+        length = F.array_size(array.items)
+        if count := self.count:
+            row.fail_if(self.column, length > count, f"has more elements than count ({count})")
+        else:
+            count = row.table.collect(row.table.df.agg(F.max(length)))[0][0] or 1
+            refuse_too_many(count, self.max_columns, "Use Flatten to make rows instead")
+        prefix = self.prefix or row.name(self.column)
+        for index in range(count):
+            row.add(f"{prefix}_{index + 1}", array.value_of(F.get(array.items, index)))

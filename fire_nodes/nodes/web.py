@@ -1,4 +1,4 @@
-"""Nodes that take addresses apart."""
+"""Taking e-mail addresses apart."""
 
 from fire_nodes.core.fields import Name
 from fire_nodes.core.node import Example, RowTransform
@@ -6,6 +6,7 @@ from fire_nodes.core.registry import register
 from fire_nodes.core.row import Row
 from fire_nodes.core.spark import F
 from fire_nodes.core.text import BLANK, trim
+from fire_nodes.nodes.cutting import filled
 
 _QUOTED = r'"(?:[^"\\]++|\\.)*+"'
 _ADDRESS = rf"(?s)\A(?:{_QUOTED}|[^@{BLANK}])++@[^@{BLANK}]++\z"
@@ -37,10 +38,10 @@ class SplitEmail(RowTransform):
     )
 
     def compute(self, row: Row) -> None:
-        text = row.let(trim(row.text(self.column)))
+        text = row.let(filled(row.text(self.column)))
         is_wrapped = text.endswith(">") & text.rlike(_DISPLAY_NAME)
         unwrapped = trim(F.regexp_extract(text, _DISPLAY_NAME, 1))
-        address = row.let(F.when(is_wrapped, unwrapped).when(text != "", text))
+        address = row.let(F.when(is_wrapped, unwrapped).otherwise(text))
         row.fail_if(self.column, ~address.rlike(_ADDRESS), "is not an e-mail address")
         domain = F.substring_index(address, "@", -1)
         local = F.substr(address, F.lit(1), F.length(address) - F.length(domain) - 1)

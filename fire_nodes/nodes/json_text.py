@@ -1,0 +1,49 @@
+"""Reading JSON text strictly, and without changing a number."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from fire_nodes.core.row import Row
+from fire_nodes.core.spark import Column, F, T
+
+STRICT = {"allowSingleQuotes": "false"}
+
+# Spark reads a fraction through a double, which changes 1.10, 0.0001 and long numbers. So numbers
+# travel as strings, between two of a character that Unicode reserves for such use.
+_MARK = "\ufdd0"
+_MARKED = rf'"?{_MARK}([^{_MARK}]++){_MARK}"?'
+_STRING = r'"(?:[^"\\]++|\\.)*+"'
+_NUMBER = r"-?(?:0|[1-9]\d*+)(?:\.\d++)?+(?:[eE][+-]?\d++)?+"
+_NEXT_NUMBER = rf'\G((?:[^"\d-]++|{_STRING})*+)({_NUMBER})(?!\s*+:)'
+_FRAGILE_NUMBER = (
+    r"[.eE](?:(?<=\d[eE])[-+]?\d++|(?<=\.)(?:\d+0|000\d*+|\d{9,}+)|(?<=\d{8}\.)\d++)\s*+[,\]}]"
+)
+
+
+class Parsed(NamedTuple):
+    value: Column
+    """Its texts must go through `restored`."""
+    fits: Column
+    """Whether the text is one whole JSON value of the type. Never null."""
+
+
+def parsed(row: Row, text: Column, kind: T.DataType, options: Mapping[str, str]) -> Parsed:
+    # Spark stops reading at the end of the first value. Wrapped, anything after it shows.
+    wrapped = row.let(F.concat(F.lit('{"values":['), text, F.lit(f'],"{_MARK}":true}}')))
+    schema = T.StructType().add("values", T.ArrayType(kind))
+    schema.add(_MARK, T.BooleanType()).add("misfit", T.StringType())
+    exact = F.when(wrapped.rlike(_FRAGILE_NUMBER), marked(wrapped)).otherwise(wrapped)
+    found = row.let(F.from_json(exact, schema, {**options, "columnNameOfCorruptRecord": "misfit"}))
+    fits = found[_MARK] & found["misfit"].isNull() & (F.array_size(found["values"]) == 1)
+    return Parsed(F.get(found["values"], 0), fits.eqNullSafe(True))
+
+
+def marked(text: Column) -> Column:
+    return F.regexp_replace(text, _NEXT_NUMBER, f'$1"{_MARK}$2{_MARK}"')
+
+
+def restored(text: Column) -> Column:
+    """A value or a container with its numbers as they were written."""
+    return F.when(text.contains(_MARK), F.regexp_replace(text, _MARKED, "$1")).otherwise(text)
