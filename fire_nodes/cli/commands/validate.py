@@ -59,5 +59,5 @@ def _line(node: Followed) -> str:
     changes += [f"~{name} {report.columns[name]}" for name in report.changed]
     changes += [f"-{name}" for name in report.removed]
     count = wording.counted(len(report.columns), "column")
-    origin = ", which depend on the data" if node.from_data else ""
+    origin = ", depending on the data" if node.from_data else ""
     return f"{report.id}: {count}{origin}" + (f": {', '.join(changes)}" if changes else "")
