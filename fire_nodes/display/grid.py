@@ -25,15 +25,15 @@ def print_preview(screen: Console, preview: Preview, *, cut_values: bool = True)
     longest = _LONGEST_VALUE if cut_values else 10_000
     numbers = [Text(), Text(), *(Text(str(n + 1), "dim") for n in range(len(preview.sample.rows)))]
     columns = [_column(preview, name, longest) for name in names]
-    for block in _blocks(columns, screen.width - _width(numbers)):
-        screen.print(_grid([numbers, *block]), "")
-    if hidden := [name for name in preview.sample.columns if name not in names]:
-        more = wording.counted(len(hidden), "more column")
-        screen.print(text(f"{more}: {listing(hidden)}. Choose with --column.", "dim"))
-    for line in _remarks(preview):
-        screen.print(line)
+    blocks = _blocks(columns, screen.width - _width(numbers))
+    parts: list[Table | Text] = [_grid([numbers, *block]) for block in blocks]
+    if remarks := list(_remarks(preview, names)):
+        parts.append(Text("\n").join(remarks))
     if preview.profiles:
-        screen.print("", _profiles(preview.profiles))
+        parts.append(_profiles(preview.profiles))
+    for index, part in enumerate(parts):
+        screen.line(min(index, 1))
+        screen.print(part)
 
 
 def _title(preview: Preview) -> Text:
@@ -94,9 +94,13 @@ def _grid(columns: Sequence[list[Text]]) -> Table:
     return grid
 
 
-def _remarks(preview: Preview) -> Iterator[Text]:
+def _remarks(preview: Preview, shown: Sequence[str]) -> Iterator[Text]:
     report = preview.report
-    marks = [mark for mark, has in [("+ new", report.added), ("~ changed", report.changed)] if has]
+    if hidden := [name for name in preview.sample.columns if name not in shown]:
+        more = wording.counted(len(hidden), "more column")
+        yield text(f"{more}: {listing(hidden)}. Choose with --column.", "dim")
+    legend = {"+ new": report.added, "~ changed": report.changed}
+    marks = [mark for mark, names in legend.items() if set(names) & set(shown)]
     if report.removed:
         marks.append(f"removed: {listing(report.removed)}")
     if marks:

@@ -26,14 +26,12 @@ class SourceFile:
 
 
 def _line(fault: Fault, paths: dict[str, list[str]], lines: dict[str, int]) -> int | None:
-    if fault.node is None:
-        path = ""
-    elif fault.node in paths:
-        # Of two nodes with one id, the later is at fault for that.
-        path = paths[fault.node][-1 if fault.field == "id" else 0]
-    else:
+    owners = [""] if fault.node is None else paths.get(fault.node, [])
+    if not owners:
         return None
-    path += f".{fault.field}" if fault.field else ""
+    wanted = [f"{owner}.{fault.field}" if fault.field else owner for owner in owners]
+    # Of two nodes with one id, the later is at fault if both have the field.
+    path = next((path for path in reversed(wanted) if path in lines), wanted[0])
     while path and path not in lines:
         path = _LAST_PART.sub("", path)
     return lines[path] if path else None

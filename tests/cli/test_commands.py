@@ -98,7 +98,9 @@ def test_a_failure_quotes_data_in_the_log_and_not_in_the_report(spark, tmp_path,
 
 
 def test_samples_reach_as_far_as_a_failed_run_got(spark, tmp_path):
-    _, report = reported(tmp_path, EMAILS, SPLIT, save(tmp_path / "o"), options=["--report-samples=2"])
+    _, report = reported(
+        tmp_path, EMAILS, SPLIT, save(tmp_path / "o"), options=["--report-samples=2"]
+    )
     assert report["failedNode"] == "email"
     assert "o'private" in report["error"]
     samples = [node["sample"] and node["sample"]["rows"] for node in report["nodes"].values()]

@@ -77,7 +77,10 @@ def test_json_and_csv_keep_every_digit(tmp_path):
 
 
 def test_the_profile_covers_all_rows(tmp_path):
-    grid = [("fee", "n", "none"), *zip(["7", "7", "12", "n/a", "", None], [9, 10, 9, 9, 2, 2], [None] * 6, strict=True)]
+    grid = [
+        ("fee", "n", "none"),
+        *zip(["7", "7", "12", "n/a", "", None], [9, 10, 9, 9, 2, 2], [None] * 6, strict=True),
+    ]
     job = job_file(tmp_path, given(grid, types="fee string, n int, none string", partitions=3))
     fee, n, none = json.loads(call("preview", job, "--rows=1", "--profile", "--format=json").out)
     assert (fee["nulls"], fee["distinct"]) == (1, 4)

@@ -18,7 +18,9 @@ def test_the_tutorial(spark, tmp_path, monkeypatch):
             code = code.replace('"path": "', f'"path": "{tmp_path}/')
             (tmp_path / FILES[language]).write_text(code)
             continue
-        for command, promised in re.findall(r"^\$ fire-nodes (.*)\n((?:[^$].*\n|\n)*?)(?=\$|\Z)", code, re.MULTILINE):
+        for command, promised in re.findall(
+            r"^\$ fire-nodes (.*)\n((?:[^$].*\n|\n)*?)(?=\$|\Z)", code, re.MULTILINE
+        ):
             done = call(*shlex.split(command))
             assert (done.status != 0) == promised.startswith("Error"), done.err
             printed = (done.err if done.status else done.out).replace(f"{tmp_path}/", "")

@@ -29,13 +29,17 @@ def test_it_needs_neither_java_nor_any_slow_import():
     assert not imported & {"pyspark", "py4j", "rich", "jinja2", "pandas", "pyarrow"}
 
 
-@pytest.mark.parametrize(("encoding", "line_end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
+@pytest.mark.parametrize(
+    ("encoding", "line_end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")]
+)
 def test_each_fault_has_its_line(tmp_path, encoding, line_end):
     job = tmp_path / "job.json"
     job.write_text(FAULTY, encoding=encoding, newline=line_end)
     done = call("validate", job)
     assert done.status == 2
-    assert {line.removeprefix(f"Error: {job}:").rpartition("':")[0] for line in done.err.splitlines()} == {
+    assert {
+        line.removeprefix(f"Error: {job}:").rpartition("':")[0] for line in done.err.splitlines()
+    } == {
         "2: Field 'nmae",
         "5: Node 'read', field 'path",
         "9: Node 'sort', field 'by[1].order",
@@ -58,7 +62,13 @@ def test_columns_are_followed_past_bad_rows(spark, tmp_path):
         {"id": "email", "type": "SplitEmail", "column": "email"},
         {"id": "key", "type": "GeneratePrimaryKey", "output": "key"},
         {"id": "keep", "type": "KeepColumns", "columns": ["drink", "key"]},
-        {"id": "wide", "type": "Pivot", "groupBy": [], "pivotColumn": "drink", "aggregations": count},
+        {
+            "id": "wide",
+            "type": "Pivot",
+            "groupBy": [],
+            "pivotColumn": "drink",
+            "aggregations": count,
+        },
         {"id": "save", "type": "WriteCsv", "path": str(tmp_path / "out")},
     )
     assert call("validate", job, "--columns").out.splitlines()[:-1] == [
@@ -83,5 +93,7 @@ def test_the_column_faults_of_all_branches_come_together(spark, tmp_path):
     done = call("validate", job, "--columns")
     misspelt, mistyped = done.err.splitlines()
     assert done.status == 2
-    assert ":3: Node 'a', field 'column': There is no column 'nmae'. Did you mean 'name'?" in misspelt
+    assert (
+        ":3: Node 'a', field 'column': There is no column 'nmae'. Did you mean 'name'?" in misspelt
+    )
     assert ":5: Node 'b', field 'column': Column 'size' holds" in mistyped

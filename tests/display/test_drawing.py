@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from fire_nodes.display.layout import laid_out
 from fire_nodes.workflow.graph import Ref
 from tests.cli.calling import call, job_file
-from tests.support import given, save, workflow
+from tests.support import save, workflow
 
 AWKWARD = '"]<b>&`\x00'
 NODES = (

@@ -12,5 +12,3 @@ def test_a_password_in_the_file_is_masked_in_a_report():
         "url": ["jdbc:x://me:***@db/a?password=***&ssl=1", "jdbc:x://db?password=${env:P}"],
         "options": {"Password": "***", "token": "${env:T}"},
     }
-
-
