@@ -101,10 +101,17 @@ class CastToTypes(RowTransform):
         row.table = row.table.shared()
         conversions = {}
         for name, groups in zip(names, _surveyed(row.table, names), strict=True):
-            if conversion := _Profile(name, groups).conversion(self):
+            profile = _Profile(name, groups)
+            if conversion := profile.conversion(self.date_order, self.decimal_separator):
                 conversions[name] = conversion
         row.step.report.details["types"] = {name: to.type for name, to in conversions.items()}
         convert(row, conversions)
+
+
+def majority_types(table: Table, names: Sequence[str]) -> dict[str, tuple[str, float]]:
+    """The text columns that are mostly of another type: that type, and the share that fits it."""
+    profiles = map(_Profile, names, _surveyed(table, names)) if names else ()
+    return {profile.column: found for profile in profiles if (found := profile.majority())}
 
 
 @dataclass(frozen=True)
@@ -113,17 +120,26 @@ class _Profile:
     groups: Sequence[Any]
     """The column's non-empty values, grouped by the ways in which they can be read."""
 
-    def conversion(self, node: CastToTypes) -> Conversion | None:
+    def conversion(self, date_order: str | None, separator: str | None) -> Conversion | None:
         if self._is_most(self._count("boolean")):
             return Conversion(type="boolean")
-        if order := self._notation(_DATES, node.date_order):
+        if order := self._notation(_DATES, date_order):
             kind = "timestamp" if any(g[order] and g.timed for g in self.groups) else "date"
             return Conversion.model_validate({"type": kind, "dateOrder": order})
-        if not self._count("code") and (mark := self._notation(_NUMBERS, node.decimal_separator)):
+        if not self._count("code") and (mark := self._notation(_NUMBERS, separator)):
             kind_of_number = self._number_type(mark)
             if kind_of_number:
                 return Conversion.model_validate({"type": kind_of_number, "decimalSeparator": mark})
         return None
+
+    def majority(self) -> tuple[str, float] | None:
+        """Takes the commoner notation, so that an ambiguous column is no error."""
+        order, mark = (max(each.names, key=self._count) for each in (_DATES, _NUMBERS))
+        to = self.conversion(order, mark)
+        if to is None:
+            return None
+        reading = {"boolean": "boolean", "date": order, "timestamp": order}.get(to.type, mark)
+        return to.type, self._count(reading) / sum(group.rows for group in self.groups)
 
     def _notation(self, notations: _Notations, preferred: str | None) -> str | None:
         fits = {name: self._count(name) for name in notations.names}

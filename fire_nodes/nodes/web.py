@@ -9,7 +9,7 @@ from fire_nodes.core.text import BLANK, trim
 from fire_nodes.nodes.cutting import filled
 
 _QUOTED = r'"(?:[^"\\]++|\\.)*+"'
-_ADDRESS = rf"(?s)\A(?:{_QUOTED}|[^@{BLANK}])++@[^@{BLANK}]++\z"
+_ADDRESS = rf"(?s)\A(?:{_QUOTED}|[^@<>{BLANK}])++@[^@<>{BLANK}]++\z"
 _DISPLAY_NAME = rf"(?s)\A(?:{_QUOTED}|[^<])*+<((?:{_QUOTED}|[^<>])*+)>\z"
 
 
@@ -17,8 +17,8 @@ _DISPLAY_NAME = rf"(?s)\A(?:{_QUOTED}|[^<])*+<((?:{_QUOTED}|[^<>])*+)>\z"
 class SplitEmail(RowTransform):
     """Splits an e-mail address at its last `@` into `local_part` and `domain_part`.
 
-    It trims the text and unwraps `Name <address>`. An empty part, or another `@` or a blank
-    outside quotes, is a row error. Empty text gives nulls.
+    It trims the text and unwraps `Name <address>`. An empty part, or another `@`, an angle
+    bracket or a blank outside quotes, is a row error. Empty text gives nulls.
     """
 
     column: Name

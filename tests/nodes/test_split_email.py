@@ -24,6 +24,7 @@ def test_addresses():
 
 def test_row_errors():
     bad = ["ann", "@x.example", "ann@", "a@b@x.example", "a b@x.example", "a@x .example", "Ann <>"]
+    bad += ["Ann<ann@x.example", "ann@x.example>"]
     accepted, rejected = SplitEmail(column="email").split(frame([("email",), *zip(bad)]))
     assert accepted.collect() == []
     assert values_of(rejected, "email") == bad
