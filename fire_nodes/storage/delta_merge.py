@@ -9,7 +9,7 @@ from uuid import uuid4
 from pydantic import BeforeValidator
 
 from fire_nodes.core.audit import Reads
-from fire_nodes.core.errors import RunError
+from fire_nodes.core.errors import RunError, listing
 from fire_nodes.core.fields import SortKey, as_list
 from fire_nodes.core.names import col, hidden_name, quoted
 from fire_nodes.core.ordering import order_of, sorted_by
@@ -56,10 +56,10 @@ def refuse_repeated_keys(df: DataFrame, keys: Sequence[str]) -> None:
     rows = hidden_name("rows")
     counts = df.groupBy(*map(col, keys)).agg(F.count(F.lit(1)).alias(rows))
     for *values, count in counts.where(F.col(rows) > 1).take(1):
-        shown = ("null" if value is None else f"'{value}'" for value in values)
-        key = ", ".join(f"{name} = {value}" for name, value in zip(keys, shown, strict=True))
+        key = ", ".join("null" if value is None else str(value) for value in values)
         raise RunError(
-            f"{count:,} rows have the key {key}. Set orderBy to say which wins, or add keys.",
+            f"{count:,} rows have one key in {listing(keys)}: '{key}'. "
+            "Set orderBy to say which wins, or add keys.",
             field="keys",
         )
 

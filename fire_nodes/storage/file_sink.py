@@ -69,6 +69,8 @@ class FileSink(PathSink):
             if key:
                 key.write_mark(workspace.new)
             written = self._finished(workspace.new)
+            if not rows and stored.files:
+                written.files.clear()  # An empty file may not show the columns to the next write.
         except BaseException:
             workspace.close()
             raise

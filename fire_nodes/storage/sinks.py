@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -72,6 +73,16 @@ class PathSink(Sink):
     @property
     def needs_order(self) -> bool:
         return self.single_file
+
+    @property
+    def _named_columns(self) -> list[str]:
+        return self.partition_by
+
+    def build(self, inputs: Mapping[str, Table], step: Step) -> Table:
+        table = super().build(inputs, step)
+        for name in self._named_columns:  # Here, because checking a workflow stages nothing.
+            table.find(name)
+        return table
 
     def check(self, step: Step) -> None:
         others = {

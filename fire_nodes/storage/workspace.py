@@ -6,6 +6,7 @@ docs/writing.md describes what is stored here. Later releases must be able to un
 from __future__ import annotations
 
 import json
+import logging
 import os
 import random
 import re
@@ -14,6 +15,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from hashlib import sha256
+from itertools import count
 from pathlib import Path
 from threading import Event, Thread
 from uuid import uuid4
@@ -22,6 +24,8 @@ import psutil
 
 from fire_nodes.core.errors import RunError
 from fire_nodes.storage.files import Location
+
+log = logging.getLogger("fire_nodes")
 
 _FORMAT = 1
 _HEARTBEAT_SECONDS = 15
@@ -53,13 +57,15 @@ class Workspace:
         That needs no atomic operation, and therefore holds on object stores too.
         """
         flag = self._folder / "lock"
-        while True:
+        for attempt in count():
             flag.write()
             others = [f for f in _workspaces(self.target) if f.name != self._folder.name]
             dead = [folder for folder in others if _is_abandoned(folder)]
             if not any((folder / "lock").exists() for folder in others if folder not in dead):
                 break
             flag.delete()
+            if attempt == 10:
+                log.warning("Waiting for another run to finish publishing %s", self.target)
             time.sleep(random.uniform(0.05, 0.5))
         if not (self._folder / "alive").exists():
             raise RunError(
@@ -128,9 +134,16 @@ def _is_abandoned(folder: Location) -> bool:
     if machine == _machine():
         if int(process) == os.getpid():
             return folder.name not in _open_here
-        if not psutil.pid_exists(int(process)):
+        if _has_ended(int(process)):
             return True
     return time.time() - ((folder / "alive").modified() or folder.modified()) > _LEASE_SECONDS
+
+
+def _has_ended(process: int) -> bool:
+    try:
+        return psutil.Process(process).status() == psutil.STATUS_ZOMBIE
+    except psutil.Error as error:
+        return isinstance(error, psutil.NoSuchProcess)
 
 
 def _clear(folder: Location, target: Location) -> None:

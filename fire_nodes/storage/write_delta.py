@@ -59,6 +59,10 @@ class WriteDelta(PathSink):
     def needs_order(self) -> bool:
         return super().needs_order or bool(self.order_by)
 
+    @property
+    def _named_columns(self) -> list[str]:
+        return [*self.partition_by, *self.keys, *(rank.column for rank in self.order_by)]
+
     def check(self, step: Step) -> None:
         super().check(step)
         folder = DeltaFolder(step.spark, self.path)
