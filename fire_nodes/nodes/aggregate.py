@@ -12,14 +12,13 @@ from fire_nodes.core.fields import Name, Names, Settings, SortKeys
 from fire_nodes.core.names import col, folded
 from fire_nodes.core.node import Example, Transform
 from fire_nodes.core.on_error import without_empty_results
-from fire_nodes.core.order import Key, Order
 from fire_nodes.core.ordering import numbered, order_of, sorted_by
 from fire_nodes.core.registry import register
 from fire_nodes.core.spark import Column, F
 from fire_nodes.core.step import Step
 from fire_nodes.core.table import Table
 from fire_nodes.nodes.aggregation import figure, operand
-from fire_nodes.nodes.grouping import key_names, packed, rising
+from fire_nodes.nodes.grouping import in_group_order, key_names, packed, rising
 
 Function = Literal[
     "count", "countDistinct", "sum", "avg", "min", "max", "median", "stddev",
@@ -99,8 +98,8 @@ class Aggregate(Transform):
         table, place = self._placed(table) if self.needs_order else (table, F.lit(0))
         figures = [a.expression(table, place, step.id) for a in self.aggregations]
         df = table.df.groupBy(*map(col, groups)).agg(*figures).toDF(*groups, *names)
-        order = Order(tuple(map(Key, groups)), block_keys=None if groups else 0)
-        result = table.derive(df, [*groups, *names], order=order, reads=Reads.SHUFFLED)
+        result = table.derive(df, [*groups, *names], reads=Reads.SHUFFLED)
+        result = in_group_order(result, groups, table)
         if self.on_error == "skipEmpty":
             return without_empty_results(result, names, step)
         return result
@@ -121,6 +120,6 @@ class Aggregate(Transform):
     def _placed(self, table: Table) -> tuple[Table, Column]:
         """A value that grows from row to row. The keys are one, unless some are descending."""
         keys = order_of(sorted_by(table, self.order_by)).keys
-        if keys and not any(key.descending for key in keys):
+        if not any(key.descending for key in keys):
             return table, packed(rising(keys))
         return numbered(table, self.order_by)[:2]

@@ -22,7 +22,8 @@ def spelt(
     kind = table.type_of(column)
     if isinstance(kind, T.StringType | T.NullType):
         return texts
-    given = table.context.spark.range(1).select(array_literal(texts, T.StringType()).alias("given"))
+    one_row = table.context.spark.sql("VALUES (0)")  # Spark works on this without starting a job.
+    given = one_row.select(array_literal(texts, T.StringType()).alias("given"))
     typed = f"cast(try_cast(given AS array<{kind.simpleString()}>) AS array<string>)"
     spellings: list[str | None] = given.selectExpr(typed).collect()[0][0]
     pairs = zip(texts, spellings, strict=True)

@@ -22,7 +22,7 @@ from fire_nodes.core.spark import F, T
 from fire_nodes.core.sql import code_of, protected
 from fire_nodes.core.step import Step
 from fire_nodes.core.table import COSTLY, Table
-from fire_nodes.nodes.user_sql import multiplies_rows, with_condition, with_sql
+from fire_nodes.nodes.user_sql import multiplies_rows, result_type, with_condition, with_sql
 
 OTHER = "other"
 
@@ -79,10 +79,11 @@ class Expression(Transform):
     def apply(self, table: Table, step: Step) -> Table:
         for batch in self._batches():
             working = {name: hidden_name("value") for name in batch}
+            kinds = {name: result_type(table, text) for name, text in batch.items()}
             table = with_sql(table, {working[name]: text for name, text in batch.items()})
             results = {}
             for name, source in working.items():
-                is_untyped = isinstance(table.types[source], T.NullType)  # No format stores it.
+                is_untyped = isinstance(kinds[name], T.NullType)  # No format stores it.
                 value = F.col(source).cast("string") if is_untyped else F.col(source)
                 results[table.find(name) if table.has(name) else name] = value
             table = table.with_columns(results)

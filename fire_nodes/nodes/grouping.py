@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from fire_nodes.core.audit import Reads
 from fire_nodes.core.errors import WorkflowError
-from fire_nodes.core.names import col
-from fire_nodes.core.order import Key
+from fire_nodes.core.names import col, hidden_name
+from fire_nodes.core.order import Key, Order
 from fire_nodes.core.spark import Column, F, T
 from fire_nodes.core.table import Table
 
@@ -38,6 +39,16 @@ def doubt_common_audits(tables: Sequence[Table]) -> None:
     for audit, inputs in Counter(audit for table in tables for audit in table.audits).items():
         if inputs > 1:
             audit.doubt(Reads.PARTLY)
+
+
+def in_group_order(result: Table, groups: Sequence[str], source: Table) -> Table:
+    """A table with one row for each group of `source`, ordered by group."""
+    requested = bool(source.order and source.order.requested)
+    if groups:
+        return replace(result, order=Order(tuple(map(Key, groups)), requested=requested))
+    only = hidden_name("group")  # Spark cannot sort by nothing, so even one row gets a key.
+    order = Order((Key(only),), block_keys=0, requested=requested)
+    return replace(result.with_hidden({only: F.lit(0)}), order=order)
 
 
 def rising(keys: Sequence[Key]) -> list[Column]:

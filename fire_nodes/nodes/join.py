@@ -121,7 +121,7 @@ class Join(Combiner):
         # Spark may skip rows of a side unless all that side's unmatched rows are kept.
         reads_left = Reads.SHUFFLED if self.how in ("left", "full", "anti") else Reads.PARTLY
         reads_right = Reads.SHUFFLED if self.how in ("right", "full") else Reads.PARTLY
-        order = Order(keys, block_keys=None if keys else 0) if ordered else None
+        order = Order(keys) if ordered else None
         return left.derive(
             df, list(columns), order=order, reads=reads_left, others=[(right, reads_right)]
         )

@@ -1,6 +1,5 @@
 """Values into headings."""
 
-from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
@@ -11,14 +10,13 @@ from fire_nodes.core.literals import array_literal
 from fire_nodes.core.names import col, hidden_name, refuse_too_many, unique_names
 from fire_nodes.core.node import Example, Transform
 from fire_nodes.core.on_error import without_empty_results
-from fire_nodes.core.order import Key, Order
 from fire_nodes.core.registry import register
 from fire_nodes.core.spark import F, T
 from fire_nodes.core.step import Step
 from fire_nodes.core.table import Table
 from fire_nodes.nodes.aggregation import Aggregation
 from fire_nodes.nodes.constants import spelt
-from fire_nodes.nodes.grouping import key_names
+from fire_nodes.nodes.grouping import in_group_order, key_names
 
 
 @register
@@ -88,10 +86,9 @@ class Pivot(Transform):
             wide = grouped.pivot(value, list(range(1, len(values) + 1))).agg(*map(F.first, figures))
         else:
             wide = cells.df.select(*map(col, groups))
-        order = Order(tuple(map(Key, groups)), block_keys=None if groups else 0)
-        order = replace(order, requested=bool(table.order and table.order.requested))
         columns = [*groups, *headings]
-        result = cells.derive(wide.toDF(*columns), columns, order=order, reads=Reads.SHUFFLED)
+        result = cells.derive(wide.toDF(*columns), columns, reads=Reads.SHUFFLED)
+        result = in_group_order(result, groups, table)
 
         per_heading = zip(headings, self.aggregations * len(values), strict=True)
         counts = [name for name, aggregation in per_heading if aggregation.function == "count"]

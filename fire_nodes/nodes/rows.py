@@ -51,8 +51,8 @@ def _first_rows(table: Table, by: Order, rows: int) -> Table:
         first = first.where(number <= rows)
     else:
         # Each partition hands on only its own first rows, so nothing is sorted in full.
-        df = table.df.orderBy(*by.expressions()) if by.keys else table.df
-        first = table.derive(df.limit(rows), table.columns, order=Order(by.keys, block_keys=0))
+        df = table.df.orderBy(*by.expressions()).limit(rows)
+        first = table.derive(df, table.columns, order=Order(by.keys, block_keys=0))
     return (first if by == own else replace(first, order=own.scattered())).select(table.columns)
 
 
@@ -128,7 +128,7 @@ class Deduplicate(InOrder, Transform):
 
     def apply(self, table: Table, step: Step) -> Table:
         keys = key_names(table, self.keys or table.columns)
-        order = table.order or Order(())
+        order = table.order or Order((Key(keys[0]),))  # Without one, the rows of a key are alike.
         scattered = table.order and order.scattered()
         by = order_of(sorted_by(table, self.order_by)).keys if table.order else ()
         leading = by[: len(self.order_by)]
@@ -147,7 +147,7 @@ class Deduplicate(InOrder, Transform):
 
     def _best_first(self, leading: tuple[Key, ...], order: Order) -> list[Column]:
         if self.keep == "first":
-            return [*(key.expression() for key in (*leading, *order.keys)), F.lit(True)]
+            return [key.expression() for key in (*leading, *order.keys)]
         turned = [key._replace(descending=not key.descending).expression() for key in leading]
         backwards = [
             col(key.column).asc_nulls_first()
@@ -155,13 +155,13 @@ class Deduplicate(InOrder, Transform):
             else col(key.column).desc_nulls_first()
             for key in order.keys
         ]
-        return [*turned, *backwards, F.lit(True)]
+        return [*turned, *backwards]
 
     def _aggregated(self, table: Table, keys: list[str], leading: tuple[Key, ...]) -> DataFrame:
         """Each partition sends one row per key, and only the keys are compared to find it."""
         order = order_of(table)
         rest = [n for n in dict.fromkeys([*table.columns, *order.columns]) if n not in keys]
-        if not rest or not order.keys:  # No two rows share a key.
+        if not rest:  # No two rows share a key.
             return table.df
         if self.keep == "first":
             choose, place = F.min_by, rising([*leading, *order.keys])
@@ -200,7 +200,7 @@ class Repartition(Transform):
 
     def apply(self, table: Table, step: Step) -> Table:
         by = [col(name) for name in key_names(table, self.by)]
-        if not (table.order and table.order.requested and table.order.keys):
+        if not (table.order and table.order.requested):
             df = (
                 table.df.repartition(self.partitions, *by)
                 if self.partitions

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from fire_nodes.core.audit import Reads
 from fire_nodes.core.errors import WorkflowError
+from fire_nodes.core.failures import translating
 from fire_nodes.core.names import hidden_name, quoted
 from fire_nodes.core.order import Key
 from fire_nodes.core.spark import Column, F, T
@@ -39,6 +40,18 @@ def parsed(table: Table, text: str) -> Column:
             spelt_out = ", ".join(map(quoted, table.columns))
         text = text[: star.start()] + spelt_out + text[star.end() :]
     return expression(text)
+
+
+def result_type(table: Table, text: str) -> T.DataType:
+    """Checks an expression against the visible columns, so that no hint names a hidden one."""
+    try:
+        with translating():
+            results = table.visible().select(expression(text)).schema
+    except WorkflowError as error:
+        raise WorkflowError(f"In `{text}`: {error}", subject=text) from error
+    if len(results) != 1:
+        raise WorkflowError(f"`{text}` gives several columns. Use a Sql node.", subject=text)
+    return results[0].dataType
 
 
 def multiplies_rows(text: str) -> bool:
@@ -73,13 +86,11 @@ def with_condition(table: Table, text: str) -> tuple[Table, Column]:
     """A condition and the table to which it applies. A plain one can reach the source."""
     if multiplies_rows(text):
         raise WorkflowError("A condition cannot make rows. Put a Flatten first.", subject=text)
+    require_boolean(result_type(table, text), text)
     if is_plain(text):
-        condition = parsed(table, text)
-    else:
-        name = hidden_name("condition")
-        table, condition = with_sql(table, {name: text}), F.col(name)
-    require_boolean(table.df.select(condition).schema[0].dataType, text)
-    return table, condition.cast("boolean")
+        return table, parsed(table, text).cast("boolean")
+    name = hidden_name("condition")
+    return with_sql(table, {name: text}), F.col(name).cast("boolean")
 
 
 def require_boolean(kind: T.DataType, text: str) -> None:

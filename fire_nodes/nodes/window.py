@@ -67,7 +67,7 @@ class Window(InOrder, Transform):
 
     def _over_groups(self, table: Table, results: dict[str, WindowFunction], step: Step) -> Table:
         group = sql.Window.partitionBy(*map(col, key_names(table, self.partition_by)))
-        by = order_of(sorted_by(table, self.order_by)).expressions() or [F.lit(True)]
+        by = order_of(sorted_by(table, self.order_by)).expressions()
         values = {}
         for result, each in results.items():
             ties_count = each.function in ("rank", "denseRank")

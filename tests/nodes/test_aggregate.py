@@ -3,7 +3,14 @@ import statistics
 import pytest
 
 from fire_nodes import Aggregate, RunError, WorkflowError
-from tests.nodes.relational import groups_of, node, nulls_last, one_partition_and_many, random_rows
+from tests.nodes.relational import (
+    groups_of,
+    node,
+    nulls_last,
+    one_partition_and_many,
+    random_rows,
+    result,
+)
 from tests.support import applied, frame, given, physical_plan, save, spark_setting, workflow
 
 pytestmark = pytest.mark.usefixtures("spark")
@@ -45,6 +52,23 @@ def test_it_agrees_with_python(seed, partitions, order):
 def test_an_empty_table_is_one_group():
     figures = [{"function": "count"}, {"function": "max", "column": "t", "output": "top"}]
     assert applied(Aggregate(aggregations=figures), [("t",)]) == [("count", "top"), (0, None)]
+
+
+@pytest.mark.parametrize(
+    "summary",
+    [
+        {"type": "Aggregate"},
+        {"type": "Pivot", "groupBy": [], "pivotColumn": "k", "values": ["a"]},
+    ],
+)
+def test_a_grand_total_has_an_order_that_later_nodes_can_use(summary):
+    assert result(
+        given([("k", "n"), ("a", 1), ("a", 2)]),
+        {"id": "total", "aggregations": [{"function": "sum", "column": "n"}], **summary},
+        node("Repartition", "spread", partitions=2),
+        node("Deduplicate", "once"),
+        node("GeneratePrimaryKey"),
+    )[1:] == [(1, 3)]
 
 
 def test_sums_are_made_before_the_shuffle():

@@ -72,6 +72,15 @@ def test_a_star_never_shows_the_hidden_order():
     ) == [("n", "row", "text", "rows"), (1, '{"n":1}', "(*)", 2), (2, '{"n":2}', "(*)", 2)]
 
 
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("stok + 1", r"following\? \[`stock`, `item`\]"), ("posexplode(array(1))", "several columns")],
+)
+def test_a_bad_expression_is_quoted_and_shows_no_hidden_column(text, message):
+    with pytest.raises(WorkflowError, match=f"field 'columns': .*{message}"):
+        result(given(STOCK), node("Expression", columns={"a": "1", "b": text}))
+
+
 def test_an_aggregate_is_not_an_expression():
     with pytest.raises(WorkflowError, match="GROUP BY"):
         applied(Expression(columns={"n": "sum(n)"}), NUMBERS)
