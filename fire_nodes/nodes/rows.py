@@ -52,7 +52,9 @@ def _first_rows(table: Table, by: Order, rows: int) -> Table:
     else:
         # Each partition hands on only its own first rows, so nothing is sorted in full.
         df = table.df.orderBy(*by.expressions()).limit(rows)
-        first = table.derive(df, table.columns, order=Order(by.keys, block_keys=0))
+        # It takes every row to find them. Spark makes it a plain sort if it knows that all fit.
+        reads = Reads.REPEATEDLY if rows else Reads.PARTLY
+        first = table.derive(df, table.columns, order=Order(by.keys, block_keys=0), reads=reads)
     return (first if by == own else replace(first, order=own.scattered())).select(table.columns)
 
 

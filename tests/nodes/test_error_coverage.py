@@ -20,6 +20,7 @@ AFTERWARDS = {
     "filter": [node("Filter", condition="id < 3")],
     "filter false": [node("Filter", condition="false")],
     "limit": [node("Limit", rows=2)],
+    "limit of all": [node("Limit", rows=99)],
     "limit 0": [node("Limit", rows=0)],
     "sql": [node("Sql", query="SELECT id FROM split WHERE id < 9 LIMIT 1")],
     "count": [node("Aggregate", aggregations=[{"function": "count"}])],
