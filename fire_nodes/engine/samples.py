@@ -13,7 +13,8 @@ from fire_nodes.workflow.graph import Ref
 
 
 def first_rows(table: Table, count: int) -> Sample:
-    df = table.df.orderBy(*table.order.expressions()) if table.order else table.df
+    keys = table.order.expressions() if table.order else []
+    df = table.df.orderBy(*keys) if keys else table.df
     texts = [shown(col(name), table.types[name]) for name in table.columns]
     return Sample(column_types(table), list(map(list, df.limit(count).select(*texts).collect())))
 
