@@ -1,4 +1,4 @@
-"""What each column of a table holds, from two passes over its rows."""
+"""What each column of a table holds, from all its rows."""
 
 from __future__ import annotations
 
@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from fire_nodes.core.names import col
 from fire_nodes.core.spark import Column, DataFrame, F, T, sql
 from fire_nodes.core.table import Table
+from fire_nodes.engine.planner import column_types
 from fire_nodes.engine.samples import shown
+from fire_nodes.nodes.profiling import majority_types
 
 _COMMONEST = 3
 
@@ -33,13 +35,21 @@ class ColumnProfile:
 
 
 def profiled(table: Table) -> list[ColumnProfile]:
-    frequencies = _frequencies(table)
-    summaries = {row["place"]: row for row in _summaries(frequencies).collect()}
+    summaries = {row["place"]: row.asDict() for row in _summaries(_frequencies(table)).collect()}
     ranges = table.df.agg(*(_range(table, name) for name in table.columns)).collect()[0]
-    return [
-        _profile(name, table.types[name], summaries.get(place), ranges[place])
-        for place, name in enumerate(table.columns)
-    ]
+    types = column_types(table)
+    majorities = majority_types(table, [name for name, kind in types.items() if kind == "string"])
+    profiles = []
+    for place, (name, kind) in enumerate(types.items()):
+        summary = summaries.get(place, {})  # A table without rows has none.
+        nulls, distinct = summary.get("nulls") or 0, summary.get("distinct", 0)
+        least, greatest = ranges[place] or (None, None)
+        commonest = [Frequency(row["value"], row["rows"]) for row in summary.get("commonest") or ()]
+        majority = majorities.get(name, (kind, 1.0) if distinct else (None, None))
+        profiles.append(
+            ColumnProfile(name, kind, nulls, distinct, least, greatest, commonest, *majority)
+        )
+    return profiles
 
 
 def _frequencies(table: Table) -> DataFrame:
@@ -63,16 +73,8 @@ def _summaries(frequencies: DataFrame) -> DataFrame:
     counts = frequencies.groupBy("place").agg(
         F.count(value).alias("distinct"),
         F.sum(F.when(value.isNull(), rows)).alias("nulls"),
-        F.sum(F.when(value != "", rows)).alias("filled"),
-        F.struct(
-            *(F.sum(F.when(fits, rows)).alias(kind) for kind, fits in _fitting(value).items())
-        ).alias("fits"),
     )
     return counts.join(commonest, "place", "left")
-
-
-def _fitting(text: Column) -> dict[str, Column]:
-    return {"bigint": text.rlike(r"\A(?:-?[1-9]\d{0,17}|0)\z")}
 
 
 def _range(table: Table, name: str) -> Column:
@@ -80,25 +82,3 @@ def _range(table: Table, name: str) -> Column:
     if not isinstance(kind, T.AtomicType) or kind.typeName() == "variant":
         return F.lit(None)
     return F.array(shown(F.min(col(name)), kind), shown(F.max(col(name)), kind))
-
-
-def _profile(
-    name: str, kind: T.DataType, summary: T.Row | None, extremes: list[str] | None
-) -> ColumnProfile:
-    if summary is None:
-        return ColumnProfile(name, kind.simpleString(), 0, 0, None, None, [], None, None)
-    least, greatest = extremes or (None, None)
-    commonest = [Frequency(row["value"], row["rows"]) for row in summary["commonest"] or ()]
-    counts = summary["nulls"] or 0, summary["distinct"]
-    majority = _majority(kind, summary)
-    return ColumnProfile(name, kind.simpleString(), *counts, least, greatest, commonest, *majority)
-
-
-def _majority(kind: T.DataType, summary: T.Row) -> tuple[str | None, float | None]:
-    if not summary["filled"]:
-        return None, None
-    if isinstance(kind, T.StringType):
-        best, rows = max(summary["fits"].asDict().items(), key=lambda item: item[1] or 0)
-        if (rows or 0) * 2 > summary["filled"]:
-            return best, rows / summary["filled"]
-    return kind.simpleString(), 1.0
