@@ -141,6 +141,9 @@ def _recorded(report: RunReport, *, with_values: bool) -> Iterator[None]:
         report.status = "failed"
         report.error = str(error) if with_values else without_values(error)
         report.failed_node = next((fault.node for fault in error.faults if fault.node), None)
+        for node in report.nodes.values():
+            if not node.columns or node.id == report.failed_node:
+                node.rows_affected = node.rows_affected or None  # They were never counted.
         error.report = report
         raise
 

@@ -101,7 +101,7 @@ def test_samples_reach_as_far_as_a_failed_run_got(spark, tmp_path):
     _, report = reported(
         tmp_path, EMAILS, SPLIT, save(tmp_path / "o"), options=["--report-samples=2"]
     )
-    assert report["failedNode"] == "email"
+    assert (report["failedNode"], report["nodes"]["email"]["rowsAffected"]) == ("email", None)
     assert "o'private" in report["error"]
     samples = [node["sample"] and node["sample"]["rows"] for node in report["nodes"].values()]
     assert samples == [[["a@b.example", "1"], ["o'private", "x"]], None, None]
