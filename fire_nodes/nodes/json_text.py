@@ -30,12 +30,13 @@ class Parsed(NamedTuple):
 
 
 def parsed(row: Row, text: Column, kind: T.DataType, options: Mapping[str, str]) -> Parsed:
+    exact = F.when(text.rlike(_FRAGILE_NUMBER), marked(text)).otherwise(text)
     # Spark stops reading at the end of the first value. Wrapped, anything after it shows.
-    wrapped = row.let(F.concat(F.lit('{"values":['), text, F.lit(f'],"{_MARK}":true}}')))
+    wrapped = F.concat(F.lit('{"values":['), exact, F.lit(f'],"{_MARK}":true}}'))
     schema = T.StructType().add("values", T.ArrayType(kind))
     schema.add(_MARK, T.BooleanType()).add("misfit", T.StringType())
-    exact = F.when(wrapped.rlike(_FRAGILE_NUMBER), marked(wrapped)).otherwise(wrapped)
-    found = row.let(F.from_json(exact, schema, {**options, "columnNameOfCorruptRecord": "misfit"}))
+    settings = {**options, "columnNameOfCorruptRecord": "misfit"}
+    found = row.let(F.from_json(wrapped, schema, settings))
     fits = found[_MARK] & found["misfit"].isNull() & (F.array_size(found["values"]) == 1)
     return Parsed(F.get(found["values"], 0), fits.eqNullSafe(True))
 

@@ -1,5 +1,6 @@
 """Nodes that take URLs and query strings apart."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
@@ -24,6 +25,8 @@ _ORIGIN = rf"\A{_SCHEME}(?:[^{BLANK}\\]*@)?(?:{_HOST})(?::(?:{_PORT})?)?\z"
 _ADDRESS = rf"\A(?:{_SCHEME}|/|[^=&]*/[^=&]*\z|[^=&]*/[^&]*;)"
 _ESCAPED_KEY = r"&[^&=%+]*+[%+]"
 _LONE_PERCENT = r"%(?![0-9A-Fa-f]{2})"
+_PAIR = r"&(?=[^&])([^&=]*+)=?([^&]*+)"
+_MOST_SEARCHES = 8  # For more keys, one split is less work and less code than a search for each.
 _RESERVED = {"%": "%25", "&": "%26", "+": "%2B", "=": "%3D"}
 
 
@@ -117,10 +120,8 @@ class SplitQueryString(RowTransform):
         pairs = _pairs(row, self.column)
         keys = self._found(row, pairs) if self.keys is None else list(dict.fromkeys(self.keys))
         spellings = [key.translate(str.maketrans(_RESERVED)) for key in keys]
-        befores = row.let_each([F.substring_index(pairs, f"&{key}=", 1) for key in spellings])
-        values = row.let_each(
-            [_value(pairs, *found) for found in zip(spellings, befores, strict=True)]
-        )
+        look_up = _searched if len(keys) <= _MOST_SEARCHES else _indexed
+        values = row.let_each(look_up(row, pairs, spellings))
         prefix = f"{row.name(self.column)}_" if self.prefix is None else self.prefix
         names = unique_names([prefix + (key or "empty") for key in keys])
         for name, value in zip(names, values, strict=True):
@@ -157,6 +158,16 @@ def _pairs(row: Row, column: str) -> Column:
     capitals = replace(replace(_mended(pairs), "%2b", "%2B"), "%3d", "%3D")
     respelt = F.url_decode(F.regexp_replace(capitals, "%(25|26|2B|3D)", "%25$1"))
     return row.let(F.when(is_odd, respelt).otherwise(pairs))
+
+
+def _searched(row: Row, pairs: Column, keys: Sequence[str]) -> list[Column]:
+    befores = row.let_each([F.substring_index(pairs, f"&{key}=", 1) for key in keys])
+    return [_value(pairs, key, before) for key, before in zip(keys, befores, strict=True)]
+
+
+def _indexed(row: Row, pairs: Column, keys: Sequence[str]) -> list[Column]:
+    found, values = row.let_each([F.regexp_extract_all(pairs, F.lit(_PAIR), n) for n in (1, 2)])
+    return [F.get(values, F.array_position(found, key).cast("int") - 1) for key in keys]
 
 
 def _value(pairs: Column, key: str, before: Column) -> Column:

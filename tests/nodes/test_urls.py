@@ -101,6 +101,9 @@ def test_queries_agree_with_urllib(partitions):
     header, *result = grid_of(SplitQueryString(column="q")(rows).drop("q"))
     assert header == tuple(f"q_{key or 'empty'}" for key in found)
     assert result == [tuple(map(first.get, found)) for first in firsts]
+    few = ["a", "a b", "a+b", "k=", "k&", "é", "5%"]
+    listed = grid_of(SplitQueryString(column="q", keys=few)(rows).drop("q"))
+    assert listed[1:] == [tuple(map(first.get, few)) for first in firsts]
 
 
 def test_keys_that_differ_in_letter_case_stay_apart():
