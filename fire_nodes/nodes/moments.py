@@ -66,7 +66,7 @@ def iso_text(work: Workings, text: Column, order: DateOrder | None) -> Column:
 
 def _assembled(parts: Column) -> Column:
     year, month, day, hour, minute, second, fraction, half, zone = (parts[n] for n in range(9))
-    named = F.array_position(F.array(*(F.lit(name[:3].upper()) for name in _MONTHS)), month)
+    named = F.find_in_set(month, F.lit(",".join(name[:3].upper() for name in _MONTHS)))
     month = F.when(F.octet_length(month) == 3, named.cast("string")).otherwise(month)
     hours = hour.cast("int")
     of_half_day = F.when(hours.between(1, 12), hours % 12 + (half == "P").cast("int") * 12)

@@ -99,12 +99,18 @@ class CastToTypes(RowTransform):
         if not names:
             return
         row.table = row.table.shared()
-        conversions = {}
-        for name, groups in zip(names, _surveyed(row.table, names), strict=True):
-            profile = _Profile(name, groups)
-            if conversion := profile.conversion(self.date_order, self.decimal_separator):
-                conversions[name] = conversion
-        row.step.report.details["types"] = {name: to.type for name, to in conversions.items()}
+        types, conversions = {}, {}
+        for profile in map(_Profile, names, _surveyed(row.table, names)):
+            name, to = profile.column, profile.conversion(self.date_order, self.decimal_separator)
+            if to is None:
+                continue
+            types[name] = to.type
+            if profile.is_ready_for(to):
+                text = row.text(name)
+                row.put(name, F.when(text != "", text.cast(to.type)))
+            else:
+                conversions[name] = to
+        row.step.report.details["types"] = types
         convert(row, conversions)
 
 
@@ -118,7 +124,7 @@ def majority_types(table: Table, names: Sequence[str]) -> dict[str, tuple[str, f
 class _Profile:
     column: str
     groups: Sequence[Any]
-    """The column's non-empty values, grouped by the ways in which they can be read."""
+    """The column's values, grouped by the ways in which they can be read."""
 
     def conversion(self, date_order: str | None, separator: str | None) -> Conversion | None:
         if self._is_most(self._count("boolean")):
@@ -138,8 +144,17 @@ class _Profile:
         to = self.conversion(order, mark)
         if to is None:
             return None
-        reading = {"boolean": "boolean", "date": order, "timestamp": order}.get(to.type, mark)
-        return to.type, self._count(reading) / sum(group.rows for group in self.groups)
+        return to.type, self._count(_reading(to)) / self._rows
+
+    def is_ready_for(self, to: Conversion) -> bool:
+        """Whether every value fits and is spelt as Spark spells it, so a plain cast will do."""
+        return to.decimal_separator == "." and all(
+            g.verbatim and not g.exponent and (g.empty or g[_reading(to)]) for g in self.groups
+        )
+
+    @property
+    def _rows(self) -> int:
+        return sum(group.rows for group in self.groups if not group.empty)
 
     def _notation(self, notations: _Notations, preferred: str | None) -> str | None:
         fits = {name: self._count(name) for name in notations.names}
@@ -173,7 +188,12 @@ class _Profile:
         return sum(group.rows for group in self.groups if group[reading])
 
     def _is_most(self, rows: int) -> bool:
-        return bool(2 * rows > sum(group.rows for group in self.groups))
+        return 2 * rows > self._rows
+
+
+def _reading(to: Conversion) -> str:
+    """The group key that marks the values which fit."""
+    return "boolean" if to.type == "boolean" else to.date_order or to.decimal_separator
 
 
 def _surveyed(table: Table, names: Sequence[str]) -> list[list[Any]]:
@@ -181,22 +201,21 @@ def _surveyed(table: Table, names: Sequence[str]) -> list[list[Any]]:
     index, cell = hidden_name("index"), hidden_name("cell")
     stacked = table.df.select(F.posexplode(F.array(*map(table.text, names))).alias(index, cell))
     work = Workings()
-    text = work.let(filled(F.col(cell)))
-    keys, figures = _readings(work, text)
+    keys, figures = _readings(work, F.col(cell))
     cells = with_workings(table.derive(stacked, [index, cell], reads=Reads.ONCE), work)
     keyed = (F.coalesce(key, F.lit(False)).alias(name) for name, key in keys.items())
-    summary = cells.df.groupBy(index, text.isNull().alias("empty"), *keyed).agg(
+    summary = cells.df.groupBy(index, *keyed).agg(
         *(figure.alias(name) for name, figure in figures.items())
     )
     columns: list[list[Any]] = [[] for _ in names]
     for group in cells.collect(summary):
-        if not group.empty:
-            columns[group[index]].append(group)
+        columns[group[index]].append(group)
     return columns
 
 
-def _readings(work: Workings, text: Column) -> tuple[dict[str, Column], dict[str, Column]]:
+def _readings(work: Workings, cell: Column) -> tuple[dict[str, Column], dict[str, Column]]:
     """The ways in which a value can be read, and what to find out of each group of values."""
+    text = work.let(filled(cell))
     is_whole = work.let(text.rlike(_WHOLE))
     odd = work.let(F.when(~is_whole & text.rlike(r"\d"), text))
     point, comma = (
@@ -204,17 +223,19 @@ def _readings(work: Workings, text: Column) -> tuple[dict[str, Column], dict[str
     )
     is_number = point.isNotNull() | comma.isNotNull()
     dated = work.let(F.when(~is_number & ~odd.rlike(FINER_THAN_MICROSECONDS), odd))
-    day_first, month_first = (
-        work.let(work.tried(iso_text(work, dated, order), "timestamp_ntz"))
-        for order in ("dayFirst", "monthFirst")
-    )
+    isos = [iso_text(work, dated, order) for order in ("dayFirst", "monthFirst")]
+    day_first, month_first = (work.let(work.tried(iso, "timestamp_ntz")) for iso in isos)
+    is_boolean = work.let(~is_whole & text.rlike(r"(?i)\A(?:true|false)\z"))
+    respelt = F.coalesce(point, isos[0], F.when(is_boolean, text), F.lit(""))
     keys = {
+        "empty": text.isNull(),
+        "verbatim": cell.isNull() | (cell == respelt),
         ".": point.isNotNull(),
         ",": comma.isNotNull(),
         "two_numbers": point != comma,
         "code": is_number & odd.rlike(_CODE),
         "exponent": F.coalesce(point, comma).contains("E"),
-        "boolean": ~is_whole & text.rlike(r"(?i)\A(?:true|false)\z"),
+        "boolean": is_boolean,
         "dayFirst": day_first.isNotNull(),
         "monthFirst": month_first.isNotNull(),
         "two_dates": day_first != month_first,

@@ -16,6 +16,11 @@ def grid_with(columns):
 
 def test_each_column_is_decided_on_its_own():
     converted = [
+        (["-1", "+2", ""], "bigint", [-1, 2]),
+        (["1.50", ".5", "\xa0"], "decimal(18,2)", [D("1.5"), D("0.5")]),
+        (["1E3", "2"], "bigint", [1000, 2]),
+        (["True", "false"], "boolean", [True, False]),
+        (["2027-03-09", "2027-3-10", ""], "date", [date(2027, 3, 9), date(2027, 3, 10)]),
         (["1", " 2 ", "3", "4", "four"], "bigint", [1, 2, 3, 4, None]),
         (["1", "2", "2.5", "", " "], "decimal(18,1)", [1, 2, D("2.5")]),
         (["1,234", "1,234,567"], "bigint", [1234, 1234567]),
