@@ -3,42 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 from uuid import uuid4
 
-from pydantic import BeforeValidator
+from pydantic import AfterValidator
 
 from fire_nodes.core.audit import Reads
 from fire_nodes.core.errors import RunError, listing
-from fire_nodes.core.fields import SortKey, as_list
+from fire_nodes.core.fields import SortKey, SortKeys
 from fire_nodes.core.names import col, hidden_name, quoted
 from fire_nodes.core.ordering import order_of, sorted_by
 from fire_nodes.core.spark import DataFrame, F, sql
 from fire_nodes.core.table import Table
 
 
-class Rank(SortKey):
-    """A column that decides between rows of one key. Null loses in either direction."""
-
-    order: Literal["ascending", "descending"] = "descending"
-    """With descending the greatest value wins, with ascending the least."""
-
-
-Ranks = Annotated[
-    list[
-        Annotated[
-            Rank,
-            BeforeValidator(
-                lambda key: {"column": key} if isinstance(key, str) else key,
-                json_schema_input_type=str | Rank,
-            ),
-        ]
-    ],
-    BeforeValidator(as_list, json_schema_input_type=str | Rank | list[str | Rank]),
-]
+def _greatest_first(keys: list[SortKey]) -> list[SortKey]:
+    return [
+        key if "order" in key.model_fields_set else SortKey(column=key.column, order="descending")
+        for key in keys
+    ]
 
 
-def winners(table: Table, keys: Sequence[str], ranks: Sequence[Rank]) -> Table:
+Ranks = Annotated[SortKeys, AfterValidator(_greatest_first)]
+"""Sort keys that are descending unless they say otherwise, so that the latest change wins."""
+
+
+def winners(table: Table, keys: Sequence[str], ranks: Sequence[SortKey]) -> Table:
     """One row for each key: the first by rank and, among equals, the last in table order."""
     order = order_of(sorted_by(table, ranks)).keys
     later_first = (key._replace(descending=not key.descending) for key in order[len(ranks) :])
