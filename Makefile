@@ -2,7 +2,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-all lint java
+# scripts/install-test-programs puts there what Debian does not have.
+export PATH := $(PATH):$(CURDIR)/.tools/bin
+
+.PHONY: demo test test-slow test-spark35 test-all lint docs bench pack pins java
 
 demo: $(VENV)/.installed java
 	$(BIN)/fire-nodes run workflows/demo/workflow.json
@@ -11,8 +14,13 @@ demo: $(VENV)/.installed java
 test: $(VENV)/.installed java
 	$(BIN)/pytest -m "not slow"
 
-test-all: test
-	$(BIN)/pytest -m slow
+test-slow: $(VENV)/.installed .venv-extras/.installed java
+	$(BIN)/pytest -m slow --durations=10
+
+test-spark35: .venv-spark35/.installed java
+	.venv-spark35/bin/pytest -m "not slow" tests/nodes tests/storage
+
+test-all: test test-slow test-spark35
 
 lint: $(VENV)/.installed
 	$(BIN)/ruff check .
@@ -20,10 +28,30 @@ lint: $(VENV)/.installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+docs: $(VENV)/.installed
+	$(BIN)/python scripts/generate-docs
+
+bench: $(VENV)/.installed java
+	$(BIN)/python -m benchmarks $(ARGS)
+
+# The driver's environment as one file. ARGS are for pex, such as packages of your own nodes.
+pack: $(VENV)/.installed
+	PATH="$(abspath $(BIN)):$$PATH" scripts/pack dist/fire-nodes.pex $(ARGS)
+
+pins: $(VENV)/.installed
+	PATH="$(abspath $(BIN)):$$PATH" scripts/pin
+
 java:
 	@scripts/ensure-java
 
 $(VENV)/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[test,lint]"
+	touch $@
+
+.venv-extras/.installed: EXTRAS = airflow,connect
+.venv-spark35/.installed: EXTRAS = test
+.venv-%/.installed: tests/environments/%.txt $(VENV)/.installed
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(@D)
+	$(BIN)/uv pip install --quiet --python $(@D) --constraint $< --editable ".[$(EXTRAS)]"
 	touch $@
