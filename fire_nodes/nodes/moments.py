@@ -28,17 +28,18 @@ _MONTH = rf"(?=([a-z]{{3}}))(?:{'|'.join(_MONTHS)})\.?"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _DAY = r"(\d\d?)(?:st|nd|rd|th|\.)?"
 _YEAR = r"([1-9]\d{3})"
+_MINUTES = r"(?::(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?|(?= ?[AP]))"
 _TIME = (
-    r"(?:(?:T|,? )(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?(?: ?([AP])M)?"
+    rf"(?:(?:T|,? (?:at )?)(\d\d?){_MINUTES}(?: ?([AP])\.?M\.?)?"
     r"(?: ?(Z|UTC|GMT|[-+]\d\d(?::?\d\d)?))?)?"
 )
 _ISO = r"\A\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[-+]\d\d:\d\d)?)?\z"
-_NUMERIC = rf"(\d\d?)[-/.](\d\d?)[-/.]{_YEAR}"
+_NUMERIC = rf"(\d\d?)(?:[-/]|\. ?)(\d\d?)(?:[-/]|\. ?){_YEAR}"
 
 # Each layout has three groups, and says which are the year, the month and the day.
 _CLEAR_LAYOUTS = {
     rf"{_YEAR}[-/.](\d\d?)[-/.](\d\d?)": "$1|$2|$3",
-    rf"{_WEEKDAY}{_DAY}[-/ ]?{_MONTH}(?:[-/]|,? )?{_YEAR}": "$3|$2|$1",
+    rf"{_WEEKDAY}{_DAY}(?:[-/]| (?:of )?)?{_MONTH}(?:[-/]|,? )?{_YEAR}": "$3|$2|$1",
     rf"{_WEEKDAY}{_MONTH}[-/ ]{_DAY}(?:[-/,]|,? ){_YEAR}": "$3|$1|$2",
     rf"{_YEAR}[-/ ]{_MONTH}[-/ ]{_DAY}": "$1|$2|$3",
 }
@@ -72,8 +73,8 @@ def _assembled(parts: Column) -> Column:
     of_half_day = F.when(hours.between(1, 12), hours % 12 + (half == "P").cast("int") * 12)
     hours = F.when(half == "", hours).otherwise(of_half_day)
     time = F.concat(
-        F.lit(" "), hours.cast("string"), F.lit(":"), minute, F.lit(":"), F.lpad(second, 2, "0"),
-        F.lit("."), F.rpad(fraction, 6, "0"), zone,
+        F.lit(" "), hours.cast("string"), F.lit(":"), F.lpad(minute, 2, "0"), F.lit(":"),
+        F.lpad(second, 2, "0"), F.lit("."), F.rpad(fraction, 6, "0"), zone,
     )  # fmt: skip
     dash = F.lit("-")
     return F.concat(year, dash, month, dash, day, F.when(hour == "", "").otherwise(time))
