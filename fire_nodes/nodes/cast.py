@@ -32,7 +32,7 @@ from fire_nodes.nodes.numbers import (
     plain_number,
 )
 from fire_nodes.nodes.to_text import as_double, text_of
-from fire_nodes.nodes.workings import Workings, with_workings
+from fire_nodes.nodes.workings import Workings, spare, with_workings
 
 _TYPES = ("string", "boolean", *WHOLE_TYPES, *FLOATING_TYPES, *MOMENT_TYPES)
 _SYNONYMS = {
@@ -126,12 +126,15 @@ class Conversion(Settings):
         return Moment(instant=F.when(in_range, F.timestamp_micros(micros)))
 
 
-def convert(row: Row, conversions: Mapping[str, Conversion]) -> None:
-    """Converts columns in place. A misfit is a row error of its own column."""
-    workings, results = [], {}
+def convert(row: Row, conversions: Mapping[str, Conversion], sure: Mapping[str, Column]) -> None:
+    """Converts columns in place. A misfit is a row error of its own column, and of no other.
+
+    `sure` holds the new values of further columns, which are known to have no misfit.
+    """
+    workings, results, texts = [], {}, {}
     for name, conversion in conversions.items():
         if conversion.type == "string":
-            row.put(name, text_of(row, name))
+            texts[name] = text_of(row, name)
         elif row.table.type_of(name).simpleString() != conversion.type:
             workings.append(work := Workings())
             given, value = _converted(row, name, conversion, work)
@@ -139,6 +142,10 @@ def convert(row: Row, conversions: Mapping[str, Conversion]) -> None:
     row.table = with_workings(row.table, *workings)
     for name, (given, value) in results.items():
         row.fail_if(name, value.isNull() & given.isNotNull(), conversions[name].misfit)
+        row.put(name, value)
+    for name, value in {**sure, **texts}.items():
+        if results:
+            spare(row, name)
         row.put(name, value)
 
 
@@ -229,4 +236,4 @@ class Cast(RowTransform):
         readings = {(tuple(each.format), each.time_zone) for each in self.columns.values()}
         for formats, zone in readings:
             check_reading(row.step.spark, [f for f in formats if f not in EPOCH_UNITS], zone)
-        convert(row, self.columns)
+        convert(row, self.columns, {})

@@ -12,6 +12,7 @@ from fire_nodes.core.row import Row
 from fire_nodes.core.spark import Column, F, T
 from fire_nodes.nodes.cutting import filled
 from fire_nodes.nodes.json_text import parsed, restored
+from fire_nodes.nodes.workings import spare
 
 
 class _Array(NamedTuple):
@@ -53,6 +54,9 @@ class Flatten(RowTransform):
 
     def compute(self, row: Row) -> None:
         arrays = {column: _array_in(row, column) for column in self.columns}
+        if any(array.is_json for array in arrays.values()):
+            for column in (name for name, array in arrays.items() if not array.is_json):
+                spare(row, column)
         items = [array.items for array in arrays.values()]
         if len(items) == 1:
             elements = [row.explode(items[0])]

@@ -99,7 +99,7 @@ class CastToTypes(RowTransform):
         if not names:
             return
         row.table = row.table.shared()
-        types, conversions = {}, {}
+        types, conversions, sure = {}, {}, {}
         for profile in map(_Profile, names, _surveyed(row.table, names)):
             name, to = profile.column, profile.conversion(self.date_order, self.decimal_separator)
             if to is None:
@@ -107,11 +107,11 @@ class CastToTypes(RowTransform):
             types[name] = to.type
             if profile.is_ready_for(to):
                 text = row.text(name)
-                row.put(name, F.when(text != "", text.cast(to.type)))
+                sure[name] = F.when(text != "", text.cast(to.type))
             else:
                 conversions[name] = to
         row.step.report.details["types"] = types
-        convert(row, conversions)
+        convert(row, conversions, sure)
 
 
 def majority_types(table: Table, names: Sequence[str]) -> dict[str, tuple[str, float]]:
@@ -239,7 +239,7 @@ def _readings(work: Workings, cell: Column) -> tuple[dict[str, Column], dict[str
         "dayFirst": day_first.isNotNull(),
         "monthFirst": month_first.isNotNull(),
         "two_dates": day_first != month_first,
-        "timed": dated.contains(":"),
+        "timed": F.coalesce(*isos).contains(":"),
     }
     figures = {"rows": F.count(F.lit(1))}
     for mark, number in ((".", point), (",", comma)):

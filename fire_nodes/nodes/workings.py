@@ -1,6 +1,7 @@
 """Working columns for many columns at once, so that a wide table costs no more steps."""
 
 from fire_nodes.core.names import hidden_name
+from fire_nodes.core.row import Row
 from fire_nodes.core.spark import Column, F
 from fire_nodes.core.table import Table
 
@@ -32,3 +33,8 @@ def with_workings(table: Table, *workings: Workings) -> Table:
     for depth in range(max((len(each.steps) for each in workings), default=0)):
         table = table.with_hidden(dict(w.steps[depth] for w in workings if depth < len(w.steps)))
     return table
+
+
+def spare(row: Row, column: str) -> None:
+    """Keeps a column's result when another column is bad. Only an unchecked one is blanked too."""
+    row.fail_if(column, F.lit(False), "is bad")

@@ -54,7 +54,7 @@ def test_numbers_are_never_cut_rounded_or_wrapped(ansi):
 @pytest.mark.parametrize("ansi", ["true", "false"])
 def test_dates_and_times(ansi):
     spellings = ["2027-03-09", "2027/3/9", "9 March 2027", "09-MAR-2027", "Mar. 9th, 2027"]
-    spellings += ["Tue, 9 Mar 2027", "09Mar2027", "2027-03-09T00:00:00Z"]
+    spellings += ["Tue, 9 Mar 2027", "09Mar2027", "2027-03-09T00:00:00Z", "9th of March 2027"]
     dates = dict.fromkeys(spellings, "2027-03-09")
     dates |= dict.fromkeys(["2027-02-30", "2027", "9/3/2027", "2027-03-09 10:00", "9 Marx 2027"])
     oslo = {
@@ -63,6 +63,9 @@ def test_dates_and_times(ansi):
         "2027-07-01T12:00Z": "2027-07-01 12:00:00",
         "1 Jul 2027 12:05:01.25\u202fam -0100": "2027-07-01 01:05:01.25",
         "Jul 1, 2027, 1:05 PM": "2027-07-01 11:05:00",
+        "July 1, 2027 at 1:05 p.m.": "2027-07-01 11:05:00",
+        "1 Jul 2027 3pm": "2027-07-01 13:00:00",
+        "1 Jul 2027 3": None,
         "2027-07-01 13:00 PM": None,
         "2027-07-01 12:00:00.1234567": None,
     }
@@ -100,6 +103,11 @@ def test_values_that_have_a_type():
         ("string", {"1e7": "10000000.0"}),
         source=["int", "double", "decimal(9,2)", "double", *["timestamp"] * 2, "int", "double"],
     )
+
+
+def test_a_misfit_blanks_only_its_own_column():
+    node = Cast(columns={"a": "int", "b": "int", "c": "string"}, on_error="null")
+    assert applied(node, [("a", "b", "c"), ("x", "2", 3)])[1] == (None, 2, "3")
 
 
 def test_the_sessions_time_zone_moves_no_date():

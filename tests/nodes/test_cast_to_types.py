@@ -21,7 +21,7 @@ def test_each_column_is_decided_on_its_own():
         (["1E3", "2"], "bigint", [1000, 2]),
         (["True", "false"], "boolean", [True, False]),
         (["2027-03-09", "2027-3-10", ""], "date", [date(2027, 3, 9), date(2027, 3, 10)]),
-        (["1", " 2 ", "3", "4", "four"], "bigint", [1, 2, 3, 4, None]),
+        (["one", " 2 ", "3", "4", "5"], "bigint", [None, 2, 3, 4, 5]),
         (["1", "2", "2.5", "", " "], "decimal(18,1)", [1, 2, D("2.5")]),
         (["1,234", "1,234,567"], "bigint", [1234, 1234567]),
         (["1,234", "0,5"], "decimal(18,3)", [D("1.234"), D("0.5")]),
@@ -31,7 +31,7 @@ def test_each_column_is_decided_on_its_own():
         (["TRUE", "false", "?"], "boolean", [True, False]),
         (["01/02/2027", "13/02/2027"], "date", [date(2027, 2, 1), date(2027, 2, 13)]),
         (["01/02/2027", "2/13/2027"], "date", [date(2027, 1, 2), date(2027, 2, 13)]),
-        (["May 5, 2027", "5.5.2027", "2027-02-30"], "date", [date(2027, 5, 5)] * 2),
+        (["May 5, 2027", "5. 5. 2027", "2027-02-30"], "date", [date(2027, 5, 5)] * 2),
     ]
     kept = [["007", "12", "13"], ["+4915", "+4916"], ["1", "a"], ["", None], ["9" * 39], ["1/2/27"]]
     cases = converted + [(values, "string", values) for values in kept]
@@ -41,9 +41,9 @@ def test_each_column_is_decided_on_its_own():
 
 
 def test_one_time_of_day_makes_timestamps():
-    result = CastToTypes(columns="at")(frame([("at",), ("2027-03-09",), ("9 Mar 2027 1:30 pm",)]))
+    result = CastToTypes(columns="at")(frame([("at",), ("2027-03-09",), ("9 Mar 2027 1 pm",)]))
     texts = [row[0] for row in result.selectExpr("string(at)").collect()]
-    assert texts == ["2027-03-09 00:00:00", "2027-03-09 13:30:00"]
+    assert texts == ["2027-03-09 00:00:00", "2027-03-09 13:00:00"]
 
 
 @pytest.mark.parametrize(

@@ -41,6 +41,11 @@ def test_other_text_is_a_row_error():
     assert values_of(rejected, "json") == broken
 
 
+def test_broken_text_blanks_only_its_own_column():
+    node = Flatten(columns=["a", "b"], on_error="null")
+    assert applied(node, [("a", "b"), ([1, 2], "[")])[1:] == [(1, None), (2, None)]
+
+
 def test_a_number_is_refused():
     with pytest.raises(WorkflowError, match="field 'columns': Column 'n' holds bigint"):
         applied(Flatten(columns="n"), [("n",), (1,)])
