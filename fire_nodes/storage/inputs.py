@@ -1,17 +1,96 @@
 """The files that a source's path stands for."""
 
-import re
+from __future__ import annotations
 
-from fire_nodes.core.errors import RunError
-from fire_nodes.core.spark import SparkSession
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import unquote
+
+from fire_nodes.core.errors import RunError, listing
+from fire_nodes.core.names import folded, quoted
+from fire_nodes.core.spark import DataFrame, F, SparkSession
 from fire_nodes.core.step import Step
 from fire_nodes.storage.files import Entry, Location, is_bookkeeping, walk
+from fire_nodes.storage.inference import type_of_texts
+
+_WILDCARD = re.compile(r"[\\*?\[\]{}]")
+_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """A source's data files, in order, and the columns that their key=value folders make."""
+
+    spark: SparkSession
+    files: list[Entry]
+    base: str | None
+    """The folder that holds the key=value folders."""
+    partitions: dict[str, str]
+    """The type of each such column."""
+
+    @classmethod
+    def at(cls, step: Step, path: str) -> Inputs:
+        files = data_files(step.spark, input_entries(step, path))
+        # A writer's task with no rows may leave a part with no bytes.
+        files = [f for f in files if f.size or not f.name.startswith("part-")] or files
+        step.report.details["files"] = len(files)
+        return cls(step.spark, files, *_partitions(_literal_part(step.spark, path), files))
+
+    def load(self, reader: Any, files: Sequence[Entry]) -> DataFrame:
+        """A scan of some of the files, in which the folders' values are still text."""
+        settings = {
+            # Spark would turn 007 into 7.
+            "spark.sql.sources.partitionColumnTypeInference.enabled": "false",
+            # It would also start a task for each file, only to learn the size.
+            "spark.sql.sources.parallelPartitionDiscovery.threshold": str(len(files) + 1),
+        }
+        with while_planning(self.spark, settings):
+            reader = reader.option("basePath", self.base) if self.base else reader
+            df: DataFrame = reader.load([unglobbed(file.uri) for file in files])
+        return df
+
+    def typed(self, df: DataFrame, but: Sequence[str] = ()) -> DataFrame:
+        """Gives the folders' columns their types."""
+        casts = {
+            name: F.expr(f"try_cast({quoted(name)} AS {kind})")
+            for name, kind in self.partitions.items()
+            if folded(name) not in map(folded, but)
+        }
+        return df.withColumns(casts) if casts else df
+
+
+@contextmanager
+def while_planning(spark: SparkSession, settings: dict[str, str]) -> Iterator[None]:
+    """For settings that Spark copies into a plan as it makes it."""
+    previous = {key: spark.conf.get(key, None) for key in settings}
+    try:
+        for key, value in settings.items():
+            spark.conf.set(key, value)
+        yield
+    finally:
+        for key, before in previous.items():
+            spark.conf.unset(key) if before is None else spark.conf.set(key, before)
+
+
+def shown(file: Entry) -> str:
+    return file.uri.removeprefix("file:")
 
 
 def input_entries(step: Step, path: str) -> list[Entry]:
     """The files and folders that a source's path stands for."""
     location = Location(step.spark, path)
-    entries = [e for e in location.matches() if e.uri == location.uri or not is_bookkeeping(e.name)]
+    literal = _literal_part(step.spark, path)
+    pattern = location.uri.removeprefix(literal)
+    entries = [
+        entry
+        for entry in Location(
+            step.spark, unglobbed(literal) + pattern if pattern else path
+        ).matches()
+        if not any(map(is_bookkeeping, entry.uri.removeprefix(literal).split("/")))
+    ]
     if not entries:
         raise RunError(
             f"Nothing exists at, or matches, '{location}'. Check the path.", field="path"
@@ -28,15 +107,45 @@ def data_files(spark: SparkSession, entries: list[Entry]) -> list[Entry]:
             raise RunError("This is a Delta table. Read it with ReadDelta.", field="path")
         if file.name.startswith(("_", ".")):
             raise RunError(
-                f"Spark will not read '{file.uri.removeprefix('file:')}', because its name starts "
+                f"Spark will not read '{shown(file)}', because its name starts "
                 f"with '{file.name[0]}'. Rename the file, or use a path that leaves it out.",
                 field="path",
             )
     if not files:
-        raise RunError(f"There are no files in '{entries[0].uri}'. Check the path.", field="path")
+        raise RunError(
+            f"There are no files in '{shown(entries[0])}'. Check the path.", field="path"
+        )
     return files
 
 
 def unglobbed(uri: str) -> str:
     """A path in which Spark's readers find no wildcard."""
-    return re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", uri)
+    return _WILDCARD.sub(r"\\\g<0>", uri)
+
+
+def _literal_part(spark: SparkSession, path: str) -> str:
+    """As much of a path as exists as written. Only the rest is a glob."""
+    location = Location(spark, path)
+    while _WILDCARD.search(location.uri) and not location.exists():
+        location = location.parent
+    return location.uri.rstrip("/")
+
+
+def _partitions(root: str, files: Sequence[Entry]) -> tuple[str | None, dict[str, str]]:
+    folders = [file.uri.removeprefix(root).split("/")[1:-1] for file in files]
+    if not any("=" in folder for path in folders for folder in path):
+        return None, {}
+    shapes = [["".join(folder.partition("=")[:2]) for folder in path] for path in folders]
+    shared = shapes[0]
+    if odd := [file for file, shape in zip(files, shapes, strict=True) if shape != shapes[0]]:
+        raise RunError(
+            f"{listing([shown(files[0]), shown(odd[0])])} do not lie in key=value folders of one "
+            "layout. Read each layout with a node of its own, and combine them with Union.",
+            field="path",
+        )
+    keyed = [level for level, name in enumerate(shared) if name.endswith("=")]
+    types = {}
+    for level in keyed:
+        values = {unquote(path[level].partition("=")[2]) for path in folders} - {_NULL_PARTITION}
+        types[unquote(shared[level][:-1])] = type_of_texts(sorted(values))
+    return "/".join([root, *shared[: keyed[0]]]), types

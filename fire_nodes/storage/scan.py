@@ -1,5 +1,9 @@
 """From a Spark file scan to a table."""
 
+from fire_nodes.core import text
+from fire_nodes.core.errors import WorkflowError
+from fire_nodes.core.fields import Name
+from fire_nodes.core.node import Source
 from fire_nodes.core.ordering import in_file_order
 from fire_nodes.core.spark import Column, DataFrame, F
 from fire_nodes.core.step import Step
@@ -22,3 +26,27 @@ def file_metadata(df: DataFrame) -> Column:
     while name in (column.lower() for column in df.columns):
         name = f"_{name}"  # This is how Spark avoids a data column of that name.
     return F.col(name)
+
+
+class FileSource(Source):
+    """Reads a file, or the files of a folder or a glob in the order of their names."""
+
+    path: Name
+    """A file, a folder or a glob."""
+    file_column: Name | None = None
+    """A further column, for the path of each row's file."""
+
+    def _with_file_column(self, table: Table, path: Column) -> Table:
+        if self.file_column is None:
+            return table
+        if table.has(self.file_column):
+            raise WorkflowError(
+                f"There is already a column '{self.file_column}'. Choose another name.",
+                field="fileColumn",
+            )
+        return table.with_columns({self.file_column: path})
+
+
+def plain_path(uri: Column) -> Column:
+    """A path as users write it, from the URI in Spark's file metadata."""
+    return F.regexp_replace(F.url_decode(text.replace(uri, "+", "%2B")), "^file:(?://)?", "")

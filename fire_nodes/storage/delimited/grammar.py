@@ -1,0 +1,91 @@
+"""RFC 4180 as Java regular expressions, and the SQL that cuts a record into cells."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from fire_nodes.core.sql import literal
+from fire_nodes.core.text import regex_literal
+
+_CELLS_PER_GROUP = 50
+_NO_QUOTE = "\uffff"  # Unicode keeps this one out of text.
+
+
+@dataclass(frozen=True)
+class Grammar:
+    separator: str
+    quote: str | None
+    width: int
+    spare: int
+    """How many empty cells may follow the last column."""
+
+    def record(self, expected: Sequence[str | None] = ()) -> str:
+        """A well-formed record. A cell with an `expected` pattern must match it, or be empty."""
+        s, q = self._s, self._q
+        if not expected:
+            cells = f"(?>{self._cell}{s}){{{self.width - 1}}}+{self._cell}"
+        else:
+            each = [self._cell if p is None else f"(?:{p}|{q}(?:{p})?{q}|)" for p in expected]
+            # Java's matcher recurses for each group that it has not left, so they are nested.
+            leading = [f"(?>{cell}{s})" for cell in each[:-1]]
+            starts = range(0, len(leading), _CELLS_PER_GROUP)
+            groups = ("".join(leading[at : at + _CELLS_PER_GROUP]) for at in starts)
+            cells = "".join(f"(?>{group})" for group in groups) + each[-1]
+        return rf"\A{cells}(?:{s}(?:{q}{q})?){{0,{self.spare}}}\z"
+
+    @property
+    def blank(self) -> str:
+        """Bare separators. Spaces alone are blank too, unless they can be a row's one value."""
+        spaces = "" if self.width == 1 else "| *+" if self.separator == "\t" else r"|[ \t]*+"
+        return rf"\A(?:{self._s}*+{spaces})\z"
+
+    @property
+    def opens(self) -> str:
+        """A line that, read from outside quotes, ends inside them."""
+        return rf"\A(?>{self._cell}{self._s})*+{self._q}{self._inside}\z"
+
+    @property
+    def closes(self) -> str:
+        """A line that, read from inside quotes, ends a record."""
+        return rf"\A{self._inside}{self._q}(?>{self._s}{self._cell})*+\r?\z"
+
+    @property
+    def continues(self) -> str:
+        """A line that, read from inside quotes, ends inside them."""
+        s, q = self._s, self._q
+        return rf"\A{self._inside}(?:{q}{s}(?>{self._cell}{s})*+{q}{self._inside})?\z"
+
+    def cells(self, record: str) -> str:
+        """SQL for the cells of a well-formed record, with their quotes still on."""
+        pattern = literal(rf"\G({self._cell})(?:{self._s}|\z)")
+        return (
+            f"if(contains({record}, {literal(self.quote or _NO_QUOTE)}), "
+            f"regexp_extract_all({record}, {pattern}, 1), split({record}, {literal(self._s)}))"
+        )
+
+    def value(self, cell: str) -> str:
+        """SQL for the text of one of those cells. An empty one is null."""
+        quote = self.quote or _NO_QUOTE
+        one, two = literal(quote), literal(quote * 2)
+        return (
+            f"CASE WHEN {cell} IN ('', {two}) THEN NULL WHEN startswith({cell}, {one}) "
+            f"THEN replace(substr({cell}, 2, length({cell}) - 2), {two}, {one}) ELSE {cell} END"
+        )
+
+    @property
+    def _s(self) -> str:
+        return regex_literal(self.separator)
+
+    @property
+    def _q(self) -> str:
+        return regex_literal(self.quote or _NO_QUOTE)
+
+    @property
+    def _inside(self) -> str:
+        # Java runs a greedy class in a tight loop, and a possessive one through its general code.
+        q = self._q
+        return f"(?>[^{q}]*)(?:{q}{q}[^{q}]*)*+"
+
+    @property
+    def _cell(self) -> str:
+        q = self._q
+        return f"(?:(?!{q})(?>[^{self._s}]*)|{q}{self._inside}{q})"

@@ -1,0 +1,119 @@
+"""Text files as tables of lines: the ground that CSV, JSON and plain text share."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
+
+from fire_nodes.core.failures import raise_in_spark
+from fire_nodes.core.names import col, hidden_name, unique_names
+from fire_nodes.core.order import Key, Order
+from fire_nodes.core.row import Row
+from fire_nodes.core.spark import Column, DataFrame, F
+from fire_nodes.core.step import Step
+from fire_nodes.core.table import COSTLY, Table
+from fire_nodes.storage.declared import convert
+from fire_nodes.storage.encoding import BYTE_ORDER_MARK, REMEDY, SETTINGS, Encoding, decoded
+from fire_nodes.storage.files import Entry
+from fire_nodes.storage.inputs import Inputs, while_planning
+from fire_nodes.storage.scan import FileSource, file_metadata, plain_path
+
+
+class Lines:
+    """Scans of one source's files. They share the names of their working columns."""
+
+    def __init__(self, step: Step, path: str) -> None:
+        self.step, self.inputs = step, Inputs.at(step, path)
+        self.text, self.file, self.split, self.row, self.is_bad = map(
+            hidden_name, ("text", "file", "split", "row", "is_bad")
+        )
+        self.block = [self.file, self.split] if len(self.inputs.files) > 1 else [self.split]
+        """The columns that tell one split of one file from the others."""
+        keys = tuple(map(Key, [*self.block, self.row]))
+        self.order = Order(keys, len(self.block), repeatable=step.context.is_run)
+
+    def scan(
+        self,
+        files: Sequence[Entry],
+        charset: str,
+        *,
+        newline: str | None = None,
+        whole: bool = False,
+        checked: bool = True,
+    ) -> DataFrame:
+        """A row for each line, or for each `whole` file.
+
+        A line ends at LF, CRLF or CR, or else at `newline` alone. Once a job has read a `checked`
+        scan, the bytes are known to decode.
+        """
+        spark = self.step.spark
+        reader = spark.read.format("text").schema(f"{self.text} string").option("wholetext", whole)
+        is_wide = charset.startswith(("UTF-16", "UTF-32"))
+        if (newline or is_wide) and not whole:
+            reader = reader.options(lineSep=newline or "\n", encoding=charset)
+        df = self.inputs.load(reader, files)
+        metadata = file_metadata(df)
+        text, decodes = decoded(F.col(self.text), charset)
+        if is_wide or whole:
+            text = F.call_function("ltrim", F.lit(BYTE_ORDER_MARK), text)
+        if is_wide and not newline:
+            text = without_carriage_return(text)
+        if checked:
+            path = plain_path(metadata["file_path"])
+            cause = f"' holds bytes that are not {charset} text. {REMEDY}"
+            text = F.when(decodes, text).otherwise(raise_in_spark(self.step.id, "'", path, cause))
+        with while_planning(spark, SETTINGS):
+            return df.select(
+                text.alias(self.text),
+                metadata["file_path"].alias(self.file),
+                metadata["file_block_start"].alias(self.split),
+                F.monotonically_increasing_id().alias(self.row),
+                *map(col, self.inputs.partitions),
+            )
+
+    def table(self, df: DataFrame, columns: Sequence[str], order: Order) -> Table:
+        wanted = order if self.step.order_wanted else None
+        # Unfenced, a later filter would parse each line once more for every column that it names.
+        table = replace(Table.of(df, self.step.context, cost=COSTLY), unfenced=(tuple(columns),))
+        return replace(table, columns=tuple(columns), order=wanted)
+
+
+def without_carriage_return(line: Column) -> Column:
+    return F.call_function("rtrim", F.lit("\r"), line)
+
+
+def stacked(frames: Sequence[DataFrame]) -> DataFrame:
+    return reduce(lambda top, bottom: top.unionByName(bottom, allowMissingColumns=True), frames)
+
+
+class TextSource(FileSource):
+    """Reads files of text."""
+
+    encoding: Encoding = "UTF-8"
+    """The files' encoding, such as `windows-1252` or `UTF-16`."""
+
+    def _finished(
+        self,
+        table: Table,
+        lines: Lines,
+        flaw: str | None = None,
+        types: dict[str, str] | None = None,
+    ) -> Table:
+        """Converts to the declared `types`. With a `flaw`, rows marked as bad go to `onError`."""
+        path, raw = plain_path(F.col(lines.file)), F.col(lines.text)
+        table = self._with_file_column(table, path)
+        columns = table.columns
+        origin = unique_names(["_file", "_raw"], columns) if self.on_error == "reject" else []
+        if origin:
+            table = table.with_columns(dict(zip(origin, [path, raw], strict=True)))
+        row = Row(table, self, lines.step)
+        if flaw:
+            place = F.concat(F.left(raw, F.lit(80)), F.lit("' in '"), F.right(path, F.lit(114)))
+            row.fail_if(None, F.col(lines.is_bad), flaw, place)
+        if flaw and self.on_error == "empty":
+            for name in columns:
+                if name != self.file_column:
+                    row.put(name, row.column(name))
+        convert(row, types or {})
+        for name in origin:
+            row.drop(name)
+        return row.finish()

@@ -1,0 +1,174 @@
+"""Reading JSON Lines and JSON documents."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, cast
+
+from fire_nodes.core.errors import RunError
+from fire_nodes.core.names import folded, hidden_name, quoted, unique_names
+from fire_nodes.core.node import Example
+from fire_nodes.core.order import Key
+from fire_nodes.core.registry import register
+from fire_nodes.core.spark import DataFrame, F, T, sql
+from fire_nodes.core.step import Step
+from fire_nodes.core.table import Table
+from fire_nodes.storage.declared import Declared
+from fire_nodes.storage.encoding import read_head
+from fire_nodes.storage.files import Entry
+from fire_nodes.storage.inference import decimal_precision
+from fire_nodes.storage.inputs import shown, while_planning
+from fire_nodes.storage.lines import Lines, TextSource, stacked
+
+_LARGEST_DOCUMENT_BYTES = 256 << 20
+_KEY = re.compile(r'"((?:[^"\\]|\\.)*)"(\s*:)?')
+_OPTIONS = {"allowUnquotedControlChars": "true", "allowSingleQuotes": "false"}
+_MALFORMED = "is not a JSON object or an array of objects"
+
+
+@register
+class ReadJson(Declared, TextSource):
+    """Reads JSON Lines, or files that each hold an array or an object. Each object is a row."""
+
+    example = Example({"path": "landing/events.jsonl", "schema": {"day": "date"}})
+
+    def read(self, step: Step) -> Table:
+        lines = Lines(step, self.path)
+        groups, ranks = self._groups(lines)
+        df = stacked(
+            [lines.scan(f, charset, whole=whole) for (charset, whole), f in groups.items()]
+        )
+        text = F.col(lines.text)
+        df = df.where(F.btrim(text, F.lit(" \t\r\n")) != "")
+        # Spark's parser stops after the first value, and makes what it can of a broken one.
+        is_one_value = F.json_array_length(F.concat(F.lit("["), text, F.lit("]"))) == 1
+        # With a space after each quote, Spark does not take "007" for a number.
+        spaced = F.replace(text, F.lit('"'), F.lit('" '))
+        found, all_parse = _inferred(df.select(F.when(is_one_value, spaced).otherwise("?")))
+        schema = self._with_declared(_tidied(found, ranks))
+        if not schema.fields:
+            raise RunError(
+                f"There is no JSON object with a key in '{shown(lines.inputs.files[0])}'. Check "
+                "that the file is whole and is JSON or, if it may have no rows, set schema.",
+                field="path",
+            )
+
+        objects, position, item = map(hidden_name, ("objects", "position", "object"))
+        source = text if all_parse else F.when(is_one_value, text)
+        df = df.withColumn(objects, F.from_json(source, T.ArrayType(schema), _OPTIONS))
+        df = df.select(
+            "*",
+            F.col(objects).isNull().alias(lines.is_bad),
+            F.posexplode(F.coalesce(objects, F.array(F.lit(None)))).alias(position, item),
+        )
+        # Keys that differ only in letter case are one name to Spark.
+        names = unique_names(schema.names)
+        renamed = T.StructType(
+            [T.StructField(name, f.dataType) for name, f in zip(names, schema, strict=True)]
+        )
+        folders = [n for n in lines.inputs.partitions if folded(n) not in map(folded, names)]
+        working = [lines.text, lines.file, lines.split, lines.row, lines.is_bad, position]
+        df = df.withColumn(item, F.col(item).cast(renamed))
+        df = df.select(*working, f"{item}.*", *map(quoted, folders))
+        df = lines.inputs.typed(df, but=[*names, *self.types])
+        order = replace(lines.order, keys=(*lines.order.keys, Key(position)))
+        table = lines.table(df, [*names, *folders], order)
+        return self._finished(table, lines, _MALFORMED, self.types)
+
+    def _groups(self, lines: Lines) -> tuple[dict[tuple[str, bool], list[Entry]], dict[str, int]]:
+        """The files by charset and by whether they are documents; and the order of their keys."""
+        groups: dict[tuple[str, bool], list[Entry]] = {}
+        ranks: dict[str, int] = {}
+        for file in lines.inputs.files:
+            head = read_head(lines.step.spark, file, self.encoding)
+            if head.is_whole and not head.text.strip() and not self._may_be_empty(file):
+                raise RunError(
+                    f"'{shown(file)}' is empty. Check the file or, if it may have no rows, set "
+                    "schema.",
+                    field="path",
+                )
+            is_document = _is_document(head.text)
+            if is_document and file.size > _LARGEST_DOCUMENT_BYTES:
+                raise RunError(
+                    f"'{shown(file)}' is one JSON document, and the limit for one is "
+                    f"{_LARGEST_DOCUMENT_BYTES >> 20} MB. Save it as JSON Lines, which has none.",
+                    field="path",
+                )
+            groups.setdefault((head.charset, is_document), []).append(file)
+            for key, colon in _KEY.findall(head.text):
+                if colon:
+                    ranks.setdefault(_parsed(f'"{key}"') if "\\" in key else key, len(ranks))
+        forms = {"document" if is_document else "lines" for _, is_document in groups}
+        lines.step.report.details["form"] = " and ".join(sorted(forms))
+        return groups, ranks
+
+    def _may_be_empty(self, file: Entry) -> bool:
+        return bool(self.types) or file.name.startswith("part-")
+
+    def _with_declared(self, schema: T.StructType) -> T.StructType:
+        """Declared columns are read as text, and exist even if no object has them."""
+        declared = {folded(name): name for name in self.types}
+        absent = [name for key, name in declared.items() if key not in map(folded, schema.names)]
+        fields = [*schema, *(T.StructField(name, T.StringType()) for name in absent)]
+        return T.StructType(
+            [
+                T.StructField(f.name, T.StringType()) if folded(f.name) in declared else f
+                for f in fields
+            ]
+        )
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _is_document(head: str) -> bool:
+    first, second, *_ = [
+        *(line.strip() for line in re.split("[\r\n]", head) if line.strip()),
+        "",
+        "",
+    ]
+    if first.startswith("["):
+        return not (second and _parsed(first) is not None)
+    if not first.startswith("{") or not second or _parsed(first) is not None:
+        return False
+    # A broken first line does not make JSON Lines a document.
+    return first.endswith(("{", "[", ":")) or not isinstance(_parsed(second), dict)
+
+
+def _inferred(texts: DataFrame) -> tuple[T.StructType, bool]:
+    """The type that holds every object, from one pass; and whether all of the texts parse."""
+    spark, corrupt = texts.sparkSession, hidden_name("corrupt")
+    options = {**_OPTIONS, "prefersDecimal": "true", "columnNameOfCorruptRecord": corrupt}
+    settings = {
+        "spark.sql.caseSensitive": "true",
+        "spark.sql.legacy.allowNegativeScaleOfDecimal": "true",  # As 1e5 has.
+    }
+    strings = getattr(texts._jdf, "as")(
+        cast(Any, spark._jvm).org.apache.spark.sql.Encoders.STRING()
+    )
+    with while_planning(spark, settings):
+        found = sql.DataFrame(spark.read.options(**options)._jreader.json(strings), spark).schema
+    return T.StructType([f for f in found if f.name != corrupt]), corrupt not in found.names
+
+
+def _tidied(kind: Any, ranks: Mapping[str, int]) -> Any:
+    """With keys in the file's order, where Spark sorts them, and the decimals of other sources."""
+    match kind:
+        case T.StructType():
+            kinds = {field.name[1:].replace('" ', '"'): field.dataType for field in kind}
+            keys = sorted(kinds, key=lambda key: ranks.get(key, len(ranks)))
+            return T.StructType([T.StructField(key, _tidied(kinds[key], ranks)) for key in keys])
+        case T.ArrayType():
+            return T.ArrayType(_tidied(kind.elementType, ranks))
+        case T.DecimalType():
+            scale = max(kind.scale, 0)
+            precision = decimal_precision(kind.precision - kind.scale, scale)
+            return T.DecimalType(precision, scale) if precision else T.DoubleType()
+    return kind

@@ -1,0 +1,49 @@
+import json
+from datetime import date
+from decimal import Decimal
+
+import pytest
+
+from fire_nodes import RunError
+from tests.storage.reading import read, read_with_rejects, written
+
+pytestmark = pytest.mark.usefixtures("spark")
+
+
+def test_lines_arrays_and_objects_need_no_telling_apart(workdir):
+    objects = [{"né": "é", "id": 1, "at": {"y": [1], "x": None}}, {"id": 2}]
+    files = {
+        "a.json": "\ufeff" + json.dumps(objects, indent=2),
+        "b.json": json.dumps(objects),
+        "c.jsonl": "\ufeff" + "\r\n\r\n".join(map(json.dumps, objects)),
+        "d.json": json.dumps(objects[0], indent=2),
+        "e.json": "[]",
+    }
+    rows = [("é", 1, ([1], None)), (None, 2, None)]
+    assert read("ReadJson", written(workdir, files)) == [("né", "id", "at"), *rows * 3, rows[0]]
+
+
+def test_values_stay_exact(workdir):
+    text = (
+        '{"a": 0.1234567890123456789, "b": 1e5, "id": 12345678901234567890, "ID": "007"}\n'
+        '{"a": 0.5, "b": 2.5E7, "day": "2024-01-05"}'
+    )
+    assert read("ReadJson", written(workdir, {"a": text}), schema={"day": "date", "x": "int"}) == [
+        ("a", "b", "id", "ID_2", "day", "x"),
+        (Decimal("0.1234567890123456789"), 100_000, 12345678901234567890, "007", None, None),
+        (Decimal("0.5"), 25_000_000, None, None, date(2024, 1, 5), None),
+    ]
+
+
+def test_broken_lines_are_rejected_whole(workdir):
+    bad = ['{"a": 1, "b": [', '{"a": 3} {"a": 4}', "5", '{"a": 6} junk', "[7]"]
+    written(workdir, {"a.jsonl": "\n".join(['{"a": 2}', *bad])})
+    rows, rejects = read_with_rejects("ReadJson", workdir)
+    assert rows == [("a",), (2,)]
+    assert [row._raw for row in rejects] == bad
+
+
+@pytest.mark.parametrize(("text", "message"), [("", "is empty"), ('[{"a": 1},', "no JSON object")])
+def test_a_file_without_objects_is_an_error(workdir, text, message):
+    with pytest.raises(RunError, match=message):
+        read("ReadJson", written(workdir, {"a.json": text}))
