@@ -1,5 +1,7 @@
 """Values of any type as text, the same with ANSI mode on or off."""
 
+from __future__ import annotations
+
 from datetime import date
 
 from fire_nodes.core.errors import WorkflowError
