@@ -1,5 +1,7 @@
 """Nodes that make one column from several."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
@@ -53,7 +55,7 @@ class ConcatenateWith(RowTransform):
     )
 
     @model_validator(mode="after")
-    def _has_one_other_part(self) -> "ConcatenateWith":
+    def _has_one_other_part(self) -> ConcatenateWith:
         if self.other_column is not None and self.value is not None:
             raise ValueError("Give otherColumn or value, not both.")
         return self
