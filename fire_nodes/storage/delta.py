@@ -62,10 +62,10 @@ class DeltaFolder:
 
 def _iso_time(text: str) -> str:
     try:
-        datetime.fromisoformat(text.removesuffix("Z"))
+        # Spark reads only the full form, and Python 3.10 no Z.
+        return datetime.fromisoformat(text.replace("Z", "+00:00")).isoformat()
     except ValueError:
         raise ValueError(f"'{text}' is no time such as 2027-01-31 or 2027-01-31T18:00Z.") from None
-    return re.sub(r"(?<=[T ]\d\d:\d\d)(?!:)", ":00", text)  # Spark wants seconds before a zone.
 
 
 @register

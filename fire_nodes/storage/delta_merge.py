@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, Any
 from uuid import uuid4
 
@@ -13,8 +14,11 @@ from fire_nodes.core.errors import RunError, listing
 from fire_nodes.core.fields import SortKey, SortKeys
 from fire_nodes.core.names import col, hidden_name, quoted
 from fire_nodes.core.ordering import order_of, sorted_by
-from fire_nodes.core.spark import DataFrame, F, sql
+from fire_nodes.core.spark import DataFrame, F, T, sql
 from fire_nodes.core.table import Table
+from fire_nodes.storage.inputs import while_planning
+
+_REPARTITION = "spark.databricks.delta.merge.repartitionBeforeWrite.enabled"
 
 
 def _greatest_first(keys: list[SortKey]) -> list[SortKey]:
@@ -26,6 +30,17 @@ def _greatest_first(keys: list[SortKey]) -> list[SortKey]:
 
 Ranks = Annotated[SortKeys, AfterValidator(_greatest_first)]
 """Sort keys that are descending unless they say otherwise, so that the latest change wins."""
+
+
+def as_stored(table: Table, partition_columns: Sequence[str]) -> Table:
+    """Empty text in a partition column is stored as null, and would never match itself again."""
+    names = [table.find(name) for name in partition_columns if table.has(name)]
+    texts = [name for name in names if isinstance(table.type_of(name), T.StringType)]
+    if not texts:
+        return table
+    values = {name: F.when(col(name) != "", col(name)) for name in texts}
+    table = table.detached(values)
+    return replace(table, df=table.df.withColumns(values))
 
 
 def winners(table: Table, keys: Sequence[str], ranks: Sequence[SortKey]) -> Table:
@@ -54,7 +69,9 @@ def refuse_repeated_keys(df: DataFrame, keys: Sequence[str]) -> None:
         )
 
 
-def merge(df: DataFrame, table_name: str, keys: Sequence[str]) -> dict[str, Any]:
+def merge(
+    df: DataFrame, table_name: str, keys: Sequence[str], partition_columns: Sequence[str]
+) -> dict[str, Any]:
     """Updates the rows that differ, inserts the new ones, and says how many there were."""
 
     def same(name: str) -> str:
@@ -65,18 +82,20 @@ def merge(df: DataFrame, table_name: str, keys: Sequence[str]) -> dict[str, Any]
 
     names = list(map(quoted, df.columns))
     view = hidden_name(uuid4().hex)
+    statement = f"""
+        MERGE INTO {table_name} AS stored USING {view} AS incoming
+        ON {" AND ".join(map(same, keys))}
+        WHEN MATCHED AND array_contains(array({", ".join(map(same, df.columns))}), false)
+          THEN UPDATE SET {", ".join(f"stored.{name} = incoming.{name}" for name in names)}
+        WHEN NOT MATCHED THEN INSERT ({", ".join(f"stored.{name}" for name in names)})
+          VALUES ({", ".join(f"incoming.{name}" for name in names)})
+        """
+    # Delta forgets to quote the partition columns when it gathers each partition's rows.
+    needs_quotes = any("." in name or "`" in name for name in partition_columns)
     df.createTempView(view)
     try:
-        result = df.sparkSession.sql(
-            f"""
-            MERGE INTO {table_name} AS stored USING {view} AS incoming
-            ON {" AND ".join(map(same, keys))}
-            WHEN MATCHED AND array_contains(array({", ".join(map(same, df.columns))}), false)
-              THEN UPDATE SET {", ".join(f"stored.{name} = incoming.{name}" for name in names)}
-            WHEN NOT MATCHED THEN INSERT ({", ".join(f"stored.{name}" for name in names)})
-              VALUES ({", ".join(f"incoming.{name}" for name in names)})
-            """
-        ).collect()[0]
+        with while_planning(df.sparkSession, {_REPARTITION: "false"} if needs_quotes else {}):
+            result = df.sparkSession.sql(statement).collect()[0]
     finally:
         df.sparkSession.catalog.dropTempView(view)
     return {"inserted": result["num_inserted_rows"], "updated": result["num_updated_rows"]}

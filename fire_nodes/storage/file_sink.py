@@ -14,9 +14,9 @@ from fire_nodes.core.step import Step
 from fire_nodes.core.table import Table
 from fire_nodes.storage.conforming import conformed, storable
 from fire_nodes.storage.files import Location, contains
-from fire_nodes.storage.layout import PLACEHOLDER, Layout, values_of
+from fire_nodes.storage.layout import PLACEHOLDER, Layout, Partition, respelt_number, values_of
 from fire_nodes.storage.publishing import Change, RunKey, Skipped, StagedFiles
-from fire_nodes.storage.sinks import Counted, Partition, PathSink
+from fire_nodes.storage.sinks import Counted, PathSink
 from fire_nodes.storage.workspace import Workspace, recover
 
 
@@ -49,6 +49,12 @@ class FileSink(PathSink):
                 "Name a path inside it.",
                 field="path",
             )
+        if self.single_file and not target.can_be_file():
+            raise RunError(
+                f"Spark cannot write or read a local file with ':' in its name, as '{target.name}' "
+                "has. Use another character.",
+                field="path",
+            )
         recover(target)
         self._inspected(target)
 
@@ -69,6 +75,9 @@ class FileSink(PathSink):
             if key:
                 key.write_mark(workspace.new)
             written = self._finished(workspace.new)
+            if self.mode == "replacePartitions":
+                coming = [*named, *map(values_of, written.partitions)]
+                self._refuse_respelt_numbers(table, stored, coming)
             if not rows and stored.files:
                 written.files.clear()  # An empty file may not show the columns to the next write.
         except BaseException:
@@ -116,10 +125,26 @@ class FileSink(PathSink):
                         field="path",
                     )
 
+    def _refuse_respelt_numbers(
+        self, table: Table, stored: Layout, coming: list[Partition]
+    ) -> None:
+        """Keeping `1.5` beside `1.50` may double its rows, and replacing it may lose others."""
+        partitions = list(map(values_of, stored.partitions))
+        for name in map(table.find, self.partition_by):
+            is_number = isinstance(table.type_of(name), T.NumericType)
+            if is_number and (pair := respelt_number(partitions, coming, name)):
+                raise RunError(
+                    f"'{self.path}' has the partition {name}={pair[0]}, and this run spells that "
+                    f"number {pair[1]}. Give the column the type it had then, or make it text if "
+                    "these are two partitions.",
+                    field="partitionBy",
+                )
+
     def _fitted(self, table: Table, target: Location, stored: Layout, step: Step) -> Table:
         schema = stored.newest and self.stored_schema(step.spark, (target / stored.newest).uri)
-        if not schema:
-            return table
+        if not schema:  # Only the folders' names tell of any columns.
+            respelt = {table.find(name): name for name in stored.partition_columns}
+            return table.renamed(respelt) if respelt else table
         schema = T.StructType([*schema, *untyped(stored.partition_columns)])
         return conformed(table, schema, step, evolve=self.evolve_schema)
 

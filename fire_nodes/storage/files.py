@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import closing
 from copy import copy
@@ -12,6 +13,8 @@ from typing import Any
 
 from fire_nodes.core.errors import RunError
 from fire_nodes.core.spark import SparkSession
+
+_MARKER = re.compile(r"_SUCCESS|_temporary|(_common)?_metadata|_(started|committed)_(vacuum)?\d+")
 
 
 def reaches_files(spark: SparkSession) -> bool:
@@ -73,6 +76,10 @@ class Location:
     def is_root(self) -> bool:
         """Whether this is the top of a bucket or a volume, which cannot be renamed."""
         return bool(self._path.isRoot()) or (self._is_local and Path(str(self)).is_mount())
+
+    def can_be_file(self) -> bool:
+        """Hadoop cannot name the checksum of a local file with a colon, so fails to open it."""
+        return not (self._is_local and ":" in self.name)
 
     def modified(self) -> float:
         """When it last changed, in seconds since 1970; 0 if it does not exist."""
@@ -187,9 +194,7 @@ def contains(folder: str, uri: str) -> bool:
 
 def is_marker(name: str) -> bool:
     """Whether a file is one that Spark and its kin leave beside data."""
-    return name.startswith(
-        ("_SUCCESS", "_temporary", "_metadata", "_common_metadata", "_started", "_committed")
-    )
+    return bool(_MARKER.fullmatch(name))
 
 
 def is_bookkeeping(name: str) -> bool:

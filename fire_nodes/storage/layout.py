@@ -4,9 +4,14 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from decimal import Decimal
 from urllib.parse import unquote
 
+from fire_nodes.core.names import folded
 from fire_nodes.storage.files import Location, is_marker
+
+Partition = dict[str, str | None]
+"""Columns with their values, as Spark spells them in a folder's name."""
 
 RUN_KEYS = ".run-keys"
 PLACEHOLDER = "part-empty"
@@ -14,6 +19,8 @@ PLACEHOLDER = "part-empty"
 
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _HARMLESS = re.compile(rf"\..*\.crc|\.DS_Store|\.gitkeep|\{RUN_KEYS}")
+_PART = re.compile(rf"({PLACEHOLDER}|part-(r-)?\d+).*?\.(?P<extension>\w+)(\.(gz|bz2|zst))?")
+_PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _NUMBERED = re.compile(r"(?<![^/])part-(\d+)(?=[^/]*$)")
 
 
@@ -40,7 +47,7 @@ class Layout:
                 continue
             if "=" in name and not name.startswith(".") and (root / path).is_folder():
                 self._add(root, path, extension)
-            elif name.startswith("part-") and extension in name.split(".")[1:]:
+            elif (part := _PART.fullmatch(name)) and part["extension"] == extension:
                 (self.placeholders if name.startswith(PLACEHOLDER) else self.files).append(path)
             else:
                 self.foreign.append(path)
@@ -68,10 +75,24 @@ def folder_of(path: str) -> str:
     return path.rpartition("/")[0]
 
 
-def values_of(partition: str) -> dict[str, str | None]:
+def values_of(partition: str) -> Partition:
     """The columns and values that a folder such as `year=2027/city=Oslo` spells."""
     pairs = (level.split("=", 1) for level in partition.split("/") if level)
     return {unquote(k): None if v == _NULL_PARTITION else unquote(v) for k, v in pairs}
+
+
+def respelt_number(
+    stored: list[Partition], coming: list[Partition], column: str
+) -> tuple[str, str] | None:
+    """A stored value and a coming one that are the same number in two spellings, if any."""
+
+    def numbers(partitions: list[Partition]) -> dict[str, Decimal]:
+        texts = (v for p in partitions for k, v in p.items() if v and folded(k) == folded(column))
+        return {text: Decimal(text) for text in texts if _PLAIN_NUMBER.fullmatch(text)}
+
+    spelt = {number: text for text, number in numbers(coming).items()}
+    pairs = ((text, spelt.get(number, text)) for text, number in sorted(numbers(stored).items()))
+    return next(((old, new) for old, new in pairs if old != new), None)
 
 
 def _number(path: str) -> int:

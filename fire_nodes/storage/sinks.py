@@ -19,9 +19,7 @@ from fire_nodes.core.sql import as_text, literal
 from fire_nodes.core.step import Step
 from fire_nodes.core.table import Table
 from fire_nodes.storage.files import Location, contains, reaches_files, resolved
-
-Partition = dict[str, str | None]
-"""Columns with their values, as Spark spells them in a folder's name."""
+from fire_nodes.storage.layout import Partition
 
 _PartitionSetting = Annotated[dict[Name, Scalar | None], Field(min_length=1)]
 

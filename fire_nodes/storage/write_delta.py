@@ -20,11 +20,12 @@ from fire_nodes.core.step import Step
 from fire_nodes.core.table import Table
 from fire_nodes.storage.conforming import conformed, storable
 from fire_nodes.storage.delta import DeltaFolder
-from fire_nodes.storage.delta_merge import Ranks, merge, refuse_repeated_keys, winners
+from fire_nodes.storage.delta_merge import Ranks, as_stored, merge, refuse_repeated_keys, winners
 from fire_nodes.storage.file_sink import FileSink
 from fire_nodes.storage.files import contains, is_bookkeeping, reaches_files, resolved
+from fire_nodes.storage.layout import Partition
 from fire_nodes.storage.publishing import RunKey
-from fire_nodes.storage.sinks import Counted, Partition, PathSink, uri_of, within
+from fire_nodes.storage.sinks import Counted, PathSink, uri_of, within
 from fire_nodes.storage.workspace import Workspace, recover
 
 _COLUMN_MAPPING = "delta.columnMapping.mode"
@@ -92,6 +93,10 @@ class WriteDelta(PathSink):
             table = conformed(table, stored, step, evolve=self.evolve_schema, fill=False)
         table = storable(table)
         keys = [table.find(name) for name in self.keys]
+        by = [table.find(name) for name in self.partition_by]
+        if keys:
+            by = by or (folder.partition_columns() if exists else [])
+            table = as_stored(table, by)
         if self.order_by:
             table = winners(table, keys, self.order_by)
         named = self._named_partitions(table, step)
@@ -107,7 +112,6 @@ class WriteDelta(PathSink):
         if keys and not self.order_by:
             refuse_repeated_keys(df, keys)
         options = self._options(table, named, step)
-        by = [table.find(name) for name in self.partition_by]
         return _StagedCommit(self, step, folder, df, stored, keys, by, options, rows)
 
     @property
@@ -179,11 +183,14 @@ class _StagedCommit(Staged):
             if before is not None:
                 self._prepare_for_new_columns()
             if self.keys and before is not None:
-                self.step.report.details |= merge(self.df, self.folder.sql_name, self.keys)
+                counts = merge(self.df, self.folder.sql_name, self.keys, self.partition_by)
+                self.step.report.details |= counts
                 return True
             counted = Counted(self.df)
             mapping = column_mapping(self.df.schema) if before is None else {}
             self._writer(counted.df).options(**mapping).save(self.folder.uri)
+        if self.keys:
+            self.step.report.details |= {"inserted": self.rows, "updated": 0}
         written = before is None or self._committed_after(before)
         self.rows = counted.rows() if written else 0
         return written

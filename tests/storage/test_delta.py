@@ -1,3 +1,6 @@
+import os
+from datetime import datetime, timedelta, timezone
+
 import pytest
 from deltalake import DeltaTable
 
@@ -25,6 +28,15 @@ def test_merge_creates_matches_nulls_and_settles_repeats(tmp_path):
     assert delta_rows(out) == [(1, 1, "old", "m"), (2, 1, "x", None), (None, 3, "new", None)]
 
 
+def test_merge_into_partitions_matches_empty_text_and_takes_any_name(tmp_path):
+    out, grid = tmp_path / "t", [("n", "ship.city"), (1, ""), (2, "Oslo")]
+    sink = {"id": "save", "type": "WriteDelta", "path": str(out), "mode": "merge", "keys": grid[0]}
+    first = workflow(given(grid), {**sink, "partitionBy": "ship.city"}).run()
+    again = workflow(given([*grid, (3, "")]), sink).run()
+    assert [run.nodes["save"].details["inserted"] for run in (first, again)] == [2, 1]
+    assert delta_rows(out) == [(1, None), (2, "Oslo"), (3, None)]
+
+
 def test_run_keys_and_earlier_versions(tmp_path):
     out = tmp_path / "t"
     reports = [
@@ -43,6 +55,10 @@ def test_run_keys_and_earlier_versions(tmp_path):
         return sorted(grid_of(workflow(node).dataframe("read"))[1:])
 
     assert read(version=0) == [(2,)]
+    earlier = datetime.now(timezone(timedelta(hours=2))) - timedelta(hours=1)
+    first = earlier.timestamp() - 600
+    os.utime(out / f"_delta_log/{0:020}.json", (first, first))  # Delta's time of a commit.
+    assert read(timestamp=earlier.isoformat(timespec="minutes")) == [(2,)]
     assert read(timestamp="2999-01-01T00:00Z") == [(1,), (2,)]
     with pytest.raises(RunError, match="history starts after"):
         read(timestamp="2001-01-01")
@@ -51,11 +67,12 @@ def test_run_keys_and_earlier_versions(tmp_path):
 
 
 def test_partitions_are_replaced_as_written_or_as_named(tmp_path):
-    out, fields = tmp_path / "t", {"mode": "replacePartitions", "partitionBy": "day"}
-    write("Delta", out, [DAYS, (1, "a"), (2, "b"), (3, "it's"), (4, None)], **fields)
-    assert write("Delta", out, [DAYS, (5, "b")], **fields).rows == 1
-    named = [{"day": "it's"}, {"day": None}]
-    assert write("Delta", out, [DAYS], partitions=named, **fields).rows == 0
+    out, fields = tmp_path / "t", {"mode": "replacePartitions", "partitionBy": "ship.day"}
+    header = ("n", "ship.day")
+    write("Delta", out, [header, (1, "a"), (2, "b"), (3, "it's"), (4, None)], **fields)
+    assert write("Delta", out, [header, (5, "b")], **fields).rows == 1
+    named = [{"ship.day": "it's"}, {"ship.day": None}]
+    assert write("Delta", out, [header], partitions=named, **fields).rows == 0
     assert delta_rows(out) == [(1, "a"), (5, "b")]
 
 

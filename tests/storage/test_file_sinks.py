@@ -99,6 +99,24 @@ def test_partitions_are_replaced_as_written_or_as_named(workdir):
     assert saved(out) == [DAYS, (8, 1)]
 
 
+def test_a_partition_in_another_spelling_is_not_doubled(workdir):
+    out = workdir / "out"
+    write("Csv", out, [DAYS, (1, "1.5")], header=False, **BY_DAY)
+    write("Csv", out, [("n", "DAY"), (2, "1.5"), (3, "1.50")], header=False, **BY_DAY)
+    with pytest.raises(RunError, match=r"day=1\.5, and this run spells that number 1\.50"):
+        write("Csv", out, [DAYS, (4, Decimal("1.50"))], header=False, **BY_DAY)
+    stored = {file.parent.name: file.read_text() for file in out.glob("*/part-*")}
+    assert stored == {"day=1.5": "2\n", "day=1.50": "3\n"}
+
+
+def test_a_time_can_name_a_folder_but_no_local_file(workdir):
+    name = "2027-01-31T18:00"
+    with pytest.raises(RunError, match="':' in its name"):
+        write("Csv", workdir / f"{name}.csv", [DAYS], singleFile=True)
+    write("Csv", workdir / name, [DAYS, (1, "a")])
+    assert (names_in(workdir), rows_in(workdir / name)) == ([name], [("1", "a")])
+
+
 @pytest.mark.parametrize("format", ["Csv", "Json", "Parquet"])
 def test_no_rows_can_be_published_and_added_to(workdir, format):
     out, fields = workdir / "out", {"partitionBy": "day", "mode": "append"}
@@ -157,7 +175,18 @@ def test_an_append_happens_once_for_each_run_key(workdir):
     assert rows_in(workdir / "out") == [("2027-01-02",), ("2027-01-01",)]
 
 
-@pytest.mark.parametrize("stranger", ["notes.txt", ".git/HEAD", "day=1/a=b.txt", "part-0.csv"])
+@pytest.mark.parametrize(
+    "stranger",
+    [
+        "notes.txt",
+        ".git/HEAD",
+        "day=1/a=b.txt",
+        "part-00000.csv",
+        "part-list.parquet",
+        "part-00000.parquet.bak",
+        "_metadata.txt",
+    ],
+)
 def test_overwrite_spares_a_folder_with_other_files(workdir, stranger):
     (workdir / stranger).parent.mkdir(exist_ok=True)
     (workdir / stranger).write_text("mine")
