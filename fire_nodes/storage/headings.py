@@ -2,13 +2,30 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import Annotated
+
+from pydantic import Field
 
 from fire_nodes.core.errors import RunError, listing
+from fire_nodes.core.fields import Settings
 from fire_nodes.core.names import folded, unique_names
+from fire_nodes.core.step import Step
 from fire_nodes.core.text import WHITESPACE
 from fire_nodes.storage.inference import Evidence, kind_of
 
 Rows = Sequence[Sequence[str]]
+
+
+class Headed(Settings):
+    header: bool = True
+    """Whether the first row names the columns. If not, they are `column_1` and so on."""
+    skip_rows: Annotated[int, Field(ge=0)] | None = None
+    """How many lines or rows stand above the header. Left out, a title is detected."""
+
+    def _first_row(self, rows: Rows) -> int:
+        if self.header and self.skip_rows is None:
+            return header_index(rows)
+        return next(index for index, row in enumerate(rows) if used_width(row))
 
 
 def used_width(cells: Sequence[str]) -> int:
@@ -28,8 +45,12 @@ def header_index(rows: Rows) -> int:
     usual = usual_width(rows)
     width = max((used_width(row) for row in rows if len(row) == usual), default=0)
 
+    def is_sparse(row: Sequence[str]) -> bool:
+        """As headings over groups of columns are."""
+        return sum(bool(cell.strip()) for cell in row) < width / 2
+
     def is_short(row: Sequence[str]) -> bool:
-        return len(row) < width or used_width(row) <= width / 2
+        return len(row) < width or used_width(row) <= width / 2 or is_sparse(row)
 
     header = next((index for index in filled if not is_short(rows[index])), filled[0])
     titles = [rows[index] for index in filled if index < header]
@@ -50,6 +71,7 @@ def header_index(rows: Rows) -> int:
     signs = [
         is_set_apart and (is_table or not below),
         heads_typed_column and (is_one_cell or is_prose),
+        heads_typed_column and all(map(is_sparse, titles)) and reads_as_header,
         is_one_cell and is_prose and reads_as_header and is_table,
     ]
     return header if any(signs) else filled[0]
@@ -79,3 +101,10 @@ def matched(names_by_file: Mapping[str, Sequence[str]], *, union: bool) -> dict[
         for key, name in own.items():
             columns.setdefault(key, name)
     return columns
+
+
+def report_findings(step: Step, blank_lines: int, **found: set[str] | set[int]) -> None:
+    """What the files agree on is given once, and anything else as a list."""
+    for name, values in found.items():
+        step.report.details[name] = next(iter(values)) if len(values) == 1 else sorted(values)
+    step.report.details["blankLines"] = blank_lines

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from decimal import Decimal
 
@@ -29,6 +29,7 @@ _OTHER_KINDS = {
 _PATTERNS = {"number": _NUMBER, **{kind: pair[0] for kind, pair in _OTHER_KINDS.items()}}
 _KIND = re.compile("|".join(f"(?P<{kind}>{p})" for kind, p in _PATTERNS.items()), re.ASCII)
 
+_FRACTION = re.compile(r"-?\d+\.\d+")
 _LEAST_DIGITS = 9
 
 
@@ -117,11 +118,11 @@ def stand_in(text: Column) -> Column:
     return found.when(text.isNotNull(), "text")
 
 
-def type_of_texts(values: Sequence[str | None]) -> str:
+def type_of_texts(values: Collection[str | None]) -> str:
     """The type of a column whose values are all at hand."""
     evidence = Evidence().add(values)
     if evidence.may_be_versions:
-        fractions = {value for value in values if value and "." in value}
+        fractions = {value for value in values if value and _FRACTION.fullmatch(value)}
         if len(set(map(Decimal, fractions))) < len(fractions):
             return "string"
     return evidence.type

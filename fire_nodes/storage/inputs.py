@@ -13,8 +13,9 @@ from fire_nodes.core.errors import RunError, listing
 from fire_nodes.core.names import folded, quoted
 from fire_nodes.core.spark import DataFrame, F, SparkSession
 from fire_nodes.core.step import Step
-from fire_nodes.storage.files import Entry, Location, is_bookkeeping, walk
+from fire_nodes.storage.files import Entry, Location, is_bookkeeping, resolved, walk
 from fire_nodes.storage.inference import type_of_texts
+from fire_nodes.storage.sinks import PathSink, uri_of
 
 _WILDCARD = re.compile(r"[\\*?\[\]{}]")
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
@@ -34,6 +35,8 @@ class Inputs:
     @classmethod
     def at(cls, step: Step, path: str) -> Inputs:
         files = data_files(step.spark, input_entries(step, path))
+        # Excel keeps such a file beside each workbook that is open.
+        files = [f for f in files if not f.name.startswith("~$")] or files
         # A writer's task with no rows may leave a part with no bytes.
         files = [f for f in files if f.size or not f.name.startswith("part-")] or files
         step.report.details["files"] = len(files)
@@ -95,8 +98,21 @@ def input_entries(step: Step, path: str) -> list[Entry]:
         raise RunError(
             f"Nothing exists at, or matches, '{location}'. Check the path.", field="path"
         )
+    if pattern and len(entries) > 1:
+        _refuse_own_outputs(step, path, entries)
     step.context.inputs += [entry.uri for entry in entries]
     return entries
+
+
+def _refuse_own_outputs(step: Step, glob: str, entries: Sequence[Entry]) -> None:
+    matched = {resolved(entry.uri) for entry in entries}
+    for id, sink in step.context.sinks.items():
+        if isinstance(sink, PathSink) and uri_of(step.spark, sink.path) in matched:
+            raise RunError(
+                f"'{glob}' also matches '{sink.path}', the output of '{id}', so each run would "
+                "read the last one's rows again. Narrow the pattern, or write elsewhere.",
+                field="path",
+            )
 
 
 def data_files(spark: SparkSession, entries: list[Entry]) -> list[Entry]:

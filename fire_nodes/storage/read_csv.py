@@ -9,39 +9,56 @@ from fire_nodes.core.registry import register
 from fire_nodes.core.spark import F
 from fire_nodes.core.step import Step
 from fire_nodes.core.table import Table
-from fire_nodes.storage.declared import Declared
 from fire_nodes.storage.delimited.batch import Batch
 from fire_nodes.storage.delimited.layout import Dialect, Layout, Start
+from fire_nodes.storage.delimited.small import SMALL_BYTES, regular_rows
 from fire_nodes.storage.encoding import HEAD_BYTES, read_head
 from fire_nodes.storage.files import Entry
-from fire_nodes.storage.headings import matched
+from fire_nodes.storage.headings import matched, report_findings
 from fire_nodes.storage.inference import Evidence
 from fire_nodes.storage.inputs import shown
 from fire_nodes.storage.lines import Lines, TextSource, stacked
+from fire_nodes.storage.sheets import Sheet, SheetSource
 
 _LONGEST_HEAD_BYTES = 8 << 20
 _MALFORMED = "has too many cells, too few, or a misplaced quote"
 
 
 @register
-class ReadCsv(Declared, Dialect, TextSource):
+class ReadCsv(Dialect, SheetSource, TextSource):
     """Reads CSV files. An empty cell is null, and a malformed line is a row error."""
-
-    infer_types: bool = True
-    """Gives each column outside `schema` the type that changes none of its values."""
-    union_columns: bool = False
-    """Accepts files whose columns differ. A column that a file lacks is null in its rows."""
 
     example = Example({"path": "landing/*.csv", "schema": {"postcode": "string"}})
 
     def read(self, step: Step) -> Table:
         lines = Lines(step, self.path)
-        layouts = self._layouts(lines)
-        headers = {shown(next(iter(starts))): layout.names for layout, starts in layouts.items()}
+        is_small = sum(file.size for file in lines.inputs.files) < SMALL_BYTES
+        starts = self._starts(lines, SMALL_BYTES if is_small else HEAD_BYTES)
+        # Rejected rows carry their raw text, and folders' values come from Spark's scan.
+        is_plain = self.on_error != "reject" and not lines.inputs.partitions
+        table = self._read_on_driver(step, starts) if is_small and is_plain else None
+        return table or self._scanned(lines, starts)
+
+    def _read_on_driver(self, step: Step, starts: Mapping[Entry, Start]) -> Table | None:
+        sheets, blank_lines = [], 0
+        for file, start in starts.items():
+            found = None if start.rest is None else regular_rows(start.rest, start.layout.grammar)
+            if found is None:
+                return None
+            sheets.append(Sheet(shown(file), start.layout.names, found[0]))
+            blank_lines += found[1]
+        _report(step, starts, blank_lines)
+        return self._table_of(step, sheets)
+
+    def _scanned(self, lines: Lines, starts: Mapping[Entry, Start]) -> Table:
+        layouts: dict[Layout, dict[Entry, Start]] = {}
+        for file, start in starts.items():
+            layouts.setdefault(start.layout, {})[file] = start
+        headers = {shown(next(iter(files))): layout.names for layout, files in layouts.items()}
         names = matched(headers, union=self.union_columns)
         untyped = names.keys() - set(map(folded, self.types)) if self.infer_types else ()
         evidence = {key: Evidence() for key in untyped}
-        batches = [Batch(lines, layout, starts, evidence) for layout, starts in layouts.items()]
+        batches = [Batch(lines, layout, files, evidence) for layout, files in layouts.items()]
         types = {key: column.type for key, column in evidence.items() if column.type != "string"}
         for key in _versions(batches, [k for k in types if evidence[k].may_be_versions]):
             del types[key]
@@ -54,23 +71,29 @@ class ReadCsv(Declared, Dialect, TextSource):
         if len(batches) > 1:
             in_place = all(batch.order.block_keys is not None for batch in batches)
             order = lines.order if in_place else lines.order.scattered()
-        _report(step, layouts, batches)
+        _report(lines.step, starts, sum(batch.blank_lines for batch in batches))
+        lines.step.report.rows_in = sum(s.rows for b in batches for s in b.survey.stretches)
         flaw = _MALFORMED if any(batch.survey.malformed for batch in batches) else None
         table = lines.table(df, [*names.values(), *folders], order)
         return self._finished(table, lines, flaw, self.types)
 
-    def _layouts(self, lines: Lines) -> dict[Layout, dict[Entry, Start]]:
-        layouts: dict[Layout, dict[Entry, Start]] = {}
+    def _starts(self, lines: Lines, head_bytes: int) -> dict[Entry, Start]:
+        starts: dict[Entry, Start] = {}
+        known: dict[Layout, Start] = {}
+        room = SMALL_BYTES
         for file in lines.inputs.files:
-            known = [next(iter(starts.values())) for starts in layouts.values()]
-            start = self._start_of(lines.step, file, known)
-            starts = layouts.setdefault(start.layout, {})
+            start = self._start_of(lines.step, file, list(known.values()), head_bytes)
+            room -= sum(map(len, start.rest or ()))
+            start = start if room >= 0 else start._replace(rest=None)
             # The first rows of one file are enough for a guess at the types.
-            starts[file] = start._replace(rows=[]) if len(starts) > 1 else start
-        return layouts
+            is_first = start.layout not in known or not known[start.layout].rows
+            starts[file] = start if is_first else start._replace(rows=[])
+            if is_first:
+                known[start.layout] = start
+        return starts
 
-    def _start_of(self, step: Step, file: Entry, known: Sequence[Start]) -> Start:
-        for size in (HEAD_BYTES, _LONGEST_HEAD_BYTES):
+    def _start_of(self, step: Step, file: Entry, known: Sequence[Start], head_bytes: int) -> Start:
+        for size in (head_bytes, _LONGEST_HEAD_BYTES):
             head = read_head(step.spark, file, self.encoding, size)
             start = self._start(head, shown(file), known)
             if head.is_whole or (start and len(start.rows) > 2):
@@ -101,15 +124,11 @@ def _versions(batches: Sequence[Batch], suspects: Sequence[str]) -> list[str]:
     return [suspects[position] for (position,) in twice.select("position").distinct().collect()]
 
 
-def _report(
-    step: Step, layouts: Mapping[Layout, Mapping[Entry, Start]], batches: Sequence[Batch]
-) -> None:
-    def one_or_all(values: set[str] | set[int]) -> object:
-        return next(iter(values)) if len(values) == 1 else sorted(values)
-
-    step.report.details |= {
-        "separator": one_or_all({layout.grammar.separator for layout in layouts}),
-        "skipRows": one_or_all({s.skipped for starts in layouts.values() for s in starts.values()}),
-        "blankLines": sum(batch.blank_lines for batch in batches),
-    }
-    step.report.rows_in = sum(s.rows for batch in batches for s in batch.survey.stretches)
+def _report(step: Step, starts: Mapping[Entry, Start], blank_lines: int) -> None:
+    grammars = {start.layout.grammar for start in starts.values()}
+    report_findings(
+        step,
+        blank_lines,
+        separator={grammar.separator + " " * grammar.is_padded for grammar in grammars},
+        skipRows={start.skipped for start in starts.values()},
+    )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, cast
 
@@ -25,8 +25,12 @@ from fire_nodes.storage.lines import Lines, TextSource, stacked
 
 _LARGEST_DOCUMENT_BYTES = 256 << 20
 _KEY = re.compile(r'"((?:[^"\\]|\\.)*)"(\s*:)?')
+_STRING = r'"(?:[^"\\]++|\\.)*+"'
+_NEXT_TEXT_VALUE = rf'\G((?:[^"]++|{_STRING}(?=\s*+:))*+){_STRING}'
+_TEXT_MARK = "__fire_text"
+"""Stands for texts while types are inferred. Spark would try each as a number, and take "007"."""
 _OPTIONS = {"allowUnquotedControlChars": "true", "allowSingleQuotes": "false"}
-_MALFORMED = "is not a JSON object or an array of objects"
+_MALFORMED = "is not an object or an array of objects in strict JSON"
 
 
 @register
@@ -45,10 +49,9 @@ class ReadJson(Declared, TextSource):
         df = df.where(F.btrim(text, F.lit(" \t\r\n")) != "")
         # Spark's parser stops after the first value, and makes what it can of a broken one.
         is_one_value = F.json_array_length(F.concat(F.lit("["), text, F.lit("]"))) == 1
-        # With a space after each quote, Spark does not take "007" for a number.
-        spaced = F.replace(text, F.lit('"'), F.lit('" '))
-        found, all_parse = _inferred(df.select(F.when(is_one_value, spaced).otherwise("?")))
-        schema = self._with_declared(_tidied(found, ranks))
+        marked = F.regexp_replace(text, _NEXT_TEXT_VALUE, f'$1{{"{_TEXT_MARK}":0}}')
+        found, all_parse = _inferred(df.select(F.when(is_one_value, marked).otherwise("?")))
+        schema = self._with_declared(_tidied(found, ranks), lines.inputs.partitions)
         if not schema.fields:
             raise RunError(
                 f"There is no JSON object with a key in '{shown(lines.inputs.files[0])}'. Check "
@@ -97,6 +100,8 @@ class ReadJson(Declared, TextSource):
                     f"{_LARGEST_DOCUMENT_BYTES >> 20} MB. Save it as JSON Lines, which has none.",
                     field="path",
                 )
+            if is_document and head.is_whole and self.on_error == "fail":
+                _refuse_bad_syntax(head.text, shown(file))
             groups.setdefault((head.charset, is_document), []).append(file)
             for key, colon in _KEY.findall(head.text):
                 if colon:
@@ -108,10 +113,11 @@ class ReadJson(Declared, TextSource):
     def _may_be_empty(self, file: Entry) -> bool:
         return bool(self.types) or file.name.startswith("part-")
 
-    def _with_declared(self, schema: T.StructType) -> T.StructType:
+    def _with_declared(self, schema: T.StructType, folders: Iterable[str]) -> T.StructType:
         """Declared columns are read as text, and exist even if no object has them."""
         declared = {folded(name): name for name in self.types}
-        absent = [name for key, name in declared.items() if key not in map(folded, schema.names)]
+        present = set(map(folded, [*schema.names, *folders]))
+        absent = [name for key, name in declared.items() if key not in present]
         fields = [*schema, *(T.StructField(name, T.StringType()) for name in absent)]
         return T.StructType(
             [
@@ -126,6 +132,18 @@ def _parsed(text: str) -> Any:
         return json.loads(text)
     except (ValueError, RecursionError):
         return None
+
+
+def _refuse_bad_syntax(text: str, file: str) -> None:
+    """Spark can only say that a document is broken, and not where."""
+
+    def refuse(word: str) -> None:
+        raise json.JSONDecodeError(f"JSON has no {word}", text, text.find(word))
+
+    try:
+        json.loads(text, strict=False, parse_int=str, parse_constant=refuse)
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise RunError(f"'{file}' is not JSON. {error}. Correct the file.", field="path") from None
 
 
 def _is_document(head: str) -> bool:
@@ -155,16 +173,18 @@ def _inferred(texts: DataFrame) -> tuple[T.StructType, bool]:
     )
     with while_planning(spark, settings):
         found = sql.DataFrame(spark.read.options(**options)._jreader.json(strings), spark).schema
-    return T.StructType([f for f in found if f.name != corrupt]), corrupt not in found.names
+    fields = [field for field in found if field.name not in (corrupt, _TEXT_MARK)]
+    return T.StructType(fields), len(fields) == len(found)
 
 
 def _tidied(kind: Any, ranks: Mapping[str, int]) -> Any:
     """With keys in the file's order, where Spark sorts them, and the decimals of other sources."""
     match kind:
+        case T.StructType() if _TEXT_MARK in kind.names:
+            return T.StringType()
         case T.StructType():
-            kinds = {field.name[1:].replace('" ', '"'): field.dataType for field in kind}
-            keys = sorted(kinds, key=lambda key: ranks.get(key, len(ranks)))
-            return T.StructType([T.StructField(key, _tidied(kinds[key], ranks)) for key in keys])
+            fields = sorted(kind, key=lambda field: ranks.get(field.name, len(ranks)))
+            return T.StructType([T.StructField(f.name, _tidied(f.dataType, ranks)) for f in fields])
         case T.ArrayType():
             return T.ArrayType(_tidied(kind.elementType, ranks))
         case T.DecimalType():

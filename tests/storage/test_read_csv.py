@@ -8,6 +8,7 @@ from decimal import Decimal
 import pytest
 
 from fire_nodes import RunError, WorkflowError
+from fire_nodes.storage import read_csv as reader
 from fire_nodes.storage.delimited import records
 from tests.storage.reading import read, read_with_rejects, source, table, written
 from tests.support import grid_of, save, saved, spark_setting, workflow
@@ -19,17 +20,31 @@ CLEAN = 'id,name,day\n1,"Lund, Åsa",2024-02-29\n2,C:\\dir\\,\n'
 ROWS = [(1, "Lund, Åsa", date(2024, 2, 29)), (2, "C:\\dir\\", None)]
 
 
+@pytest.fixture
+def scanned(monkeypatch):
+    """Spark reads the files, as it does large ones."""
+    monkeypatch.setattr(reader, "SMALL_BYTES", 0)
+
+
+@pytest.fixture(params=["small", "large"])
+def any_size(request):
+    if request.param == "large":
+        request.getfixturevalue("scanned")
+
+
 def read_csv(folder, text, **fields):
     return read("ReadCsv", written(folder, {"a.csv": text}) / "a.csv", **fields)
 
 
+@pytest.mark.usefixtures("any_size")
 def test_other_ways_to_save_a_file_give_the_same_rows(workdir):
     files = {
         "clean.csv": CLEAN,
         "marked.csv": "\ufeff" + CLEAN.replace("\n", "\r\n"),
         "packed.csv.gz": gzip.compress(CLEAN.encode()),
         "quoted.csv": '"id","name","day"\n"1","Lund, Åsa","2024-02-29"\n"2","C:\\dir\\",""',
-        "blanks.csv": CLEAN.replace("\n", "\n\n,,\n  \n"),
+        "blanks.csv": CLEAN.replace("\n", "\n\n,,\n"),
+        "grouped.csv": "Who,,\n" + CLEAN,
         "semicolons.csv": "sep=;\nid;name;day\n1;Lund, Åsa;2024-02-29\n2;C:\\dir\\;\n",
         "да/b.tsv": "Staff\r\rDAY \t id\tname\t\r2024-02-29\t1\tLund, Åsa\t\r\t2\tC:\\dir\\\t",
     }
@@ -44,19 +59,22 @@ def test_other_ways_to_save_a_file_give_the_same_rows(workdir):
         ("UTF-16", "\ufeffa,b\r€é,1".encode("utf-16-be")),
     ],
 )
+@pytest.mark.usefixtures("scanned")
 def test_another_encoding_must_be_named(workdir, encoding, data):
     assert read_csv(workdir, data, encoding=encoding) == [("a", "b"), ("€é", 1)]
     with pytest.raises(RunError, match=r"field 'encoding'.*a\.csv"):
         read_csv(workdir, data)
 
 
+@pytest.mark.usefixtures("scanned")
 def test_a_late_bad_byte_is_an_error_under_any_policy(workdir):
     with pytest.raises(RunError, match=r"a\.csv' holds bytes .* 'encoding'"):
         read_csv(workdir, b"a,b\n" + b"1,2\n" * 20_000 + b"3,caf\xe9\n", onError="skipRow")
 
 
-@pytest.mark.parametrize("broadcast_bytes", [0, 1 << 20])
-def test_any_text_that_python_writes_comes_back_in_order(workdir, monkeypatch, broadcast_bytes):
+@pytest.mark.parametrize(("small", "broadcast_bytes"), [(0, 0), (0, 1 << 20), (1 << 20, 1)])
+def test_any_text_that_python_writes_comes_back(workdir, monkeypatch, small, broadcast_bytes):
+    monkeypatch.setattr(reader, "SMALL_BYTES", small)
     monkeypatch.setattr(records, "BROADCAST_BYTES", broadcast_bytes)
     draw = random.Random(broadcast_bytes)
     pieces = ["x", " ", ",", '"', "\n", "\r\n", "\r", "\\", "é\ufffd", "\n\n"]
@@ -76,6 +94,7 @@ def test_any_text_that_python_writes_comes_back_in_order(workdir, monkeypatch, b
     assert sorted(saved(workdir / "out")[1:]) == [(n, *row) for n, row in enumerate(rows, 1)]
 
 
+@pytest.mark.usefixtures("any_size")
 def test_keys_and_counts_leave_out_titles_and_blank_lines(workdir):
     body = "".join(f"{n},x\n" + "\n,\n" * (n % 10 == 0) for n in range(100))
     files = {name: f"Report of {name}\n\nn,t\n{body}" for name in ("in/b.csv", "in/a.csv")}
@@ -90,6 +109,7 @@ def test_keys_and_counts_leave_out_titles_and_blank_lines(workdir):
     assert sorted(saved(workdir / "out")[1:]) == [(n + 1, n % 100, "x") for n in range(200)]
 
 
+@pytest.mark.usefixtures("any_size")
 def test_a_row_that_repeats_the_header_is_a_row(workdir):
     grid = read_csv(workdir, 'a,b\n"",""\na,b\n5" pipe,""""\n')
     assert grid == [("a", "b"), (None, None), ("a", "b"), ('5" pipe', '"')]
@@ -110,6 +130,7 @@ def test_a_malformed_line_fails_a_run_that_drops_its_columns(workdir):
         workflow(source("ReadCsv", path), drop, save(workdir / "out")).run()
 
 
+@pytest.mark.usefixtures("any_size")
 def test_types_hold_for_values_far_below_the_head(workdir):
     columns = {
         "whole": ("1", "-123456789012345678", "bigint"),
@@ -153,6 +174,7 @@ def test_a_declared_type_never_changes_a_value(workdir):
         read("ReadCsv", workdir, schema={"c0": "whole"})
 
 
+@pytest.mark.usefixtures("any_size")
 def test_other_columns_are_an_error_unless_the_union_is_wanted(workdir):
     written(workdir, {"a.csv": "x,y\n1,2\n", "b+.csv": "Y,z\n2.5,q\n"})
     with pytest.raises(RunError, match=r"b\+\.csv' has 'z' and lacks 'x'.*unionColumns"):
@@ -177,16 +199,19 @@ def test_a_writers_folder_reads_back(workdir):
     assert read("ReadCsv", written(workdir, files)) == expected
 
 
+@pytest.mark.usefixtures("any_size")
 def test_a_header_alone_is_an_empty_table(workdir):
     assert read_csv(workdir, "a,,A,b.`c`") == [("a", "column_2", "A_2", "b.`c`")]
 
 
+@pytest.mark.usefixtures("any_size")
 def test_the_users_fields_win(workdir):
     fields = {"separator": ":", "quote": None, "header": False, "skipRows": 1, "inferTypes": False}
     grid = read_csv(workdir, 'x\n"a,b:1\n', **fields)
     assert grid == [("column_1", "column_2"), ('"a,b', "1")]
 
 
+@pytest.mark.usefixtures("scanned")
 def test_two_thousand_columns(workdir):
     rows = [[f"c{n}" for n in range(2000)], *[["1", '"a,b"'] * 1000] * 3]
     assert read_csv(workdir, "\n".join(map(",".join, rows)))[1:] == [(1, "a,b") * 1000] * 3
@@ -205,3 +230,37 @@ def test_two_thousand_columns(workdir):
 def test_what_cannot_be_read_is_named(workdir, files, path, message):
     with pytest.raises(RunError, match=message):
         read("ReadCsv", written(workdir, files) / path)
+
+
+def test_typed_by_hand_with_spaces(workdir):
+    text = 'id, name, day\n1, "Lund, Åsa", 2024-02-29\n  \n2, C:\\dir\\, \n'
+    assert read_csv(workdir, text)[1:] == ROWS
+    assert read_csv(workdir, "a, b\n1, 2", separator=",") == [("a", "b"), (1, " 2")]
+
+
+def test_headings_over_groups_of_columns_are_a_title(workdir):
+    grid = read_csv(workdir, "Who,,,Sums,\na,b,c,d,e\nx,y,z,1,2\n")
+    assert grid == [tuple("abcde"), ("x", "y", "z", 1, 2)]
+
+
+@pytest.mark.parametrize(("small", "passes"), [(1 << 20, 0), (0, 1)])
+def test_types_and_keys_take_at_most_one_pass(spark, workdir, monkeypatch, small, passes):
+    monkeypatch.setattr(reader, "SMALL_BYTES", small)
+    written(workdir, {"in/a.csv": CLEAN})
+    queries = spark._jsparkSession.sharedState().statusStore()
+
+    def last_query():
+        spark.sparkContext._jsc.sc().listenerBus().waitUntilEmpty()
+        return queries.executionsList().last().executionId()
+
+    spark.range(1).collect()
+    before = last_query()
+    workflow(source("ReadCsv", workdir / "in"), KEY, save(workdir / "out")).run()
+    assert last_query() - before == passes + 1
+
+
+def test_a_glob_must_not_match_the_runs_own_output(workdir):
+    written(workdir, {"a.csv": CLEAN, "all.csv": CLEAN})
+    write = save(workdir / "all.csv", type="WriteCsv", singleFile=True)
+    with pytest.raises(RunError, match=r"also matches .*all\.csv"):
+        workflow(source("ReadCsv", workdir / "*.csv"), write).run()

@@ -43,7 +43,36 @@ def test_broken_lines_are_rejected_whole(workdir):
     assert [row._raw for row in rejects] == bad
 
 
-@pytest.mark.parametrize(("text", "message"), [("", "is empty"), ('[{"a": 1},', "no JSON object")])
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "is empty"),
+        ("a,b", "no JSON object"),
+        ('[{"a": 1},\n]', "not JSON.* line [12] column"),
+        ('[{"a": NaN}]', "no NaN: line 1 column 8"),
+    ],
+)
 def test_a_file_without_objects_is_an_error(workdir, text, message):
     with pytest.raises(RunError, match=message):
         read("ReadJson", written(workdir, {"a.json": text}))
+
+
+def test_a_text_beside_another_kind_of_value_makes_text(workdir):
+    text = r'[{"a": "", "b": ["1", 2], "c\":": "x\\", "d": "y"}, {"a": 5, "d": {"e": 1}}]'
+    assert read("ReadJson", written(workdir, {"a.json": text})) == [
+        ("a", "b", 'c":', "d"),
+        ("", ["1", "2"], "x\\", "y"),
+        ("5", None, None, '{"e":1}'),
+    ]
+
+
+@pytest.mark.parametrize(("kind", "text"), [("ReadJson", '{"a": 1}'), ("ReadCsv", "a\n1")])
+def test_a_folders_value_takes_a_declared_type(workdir, kind, text):
+    written(workdir, {"hour=09/a": text})
+    assert read(kind, workdir, schema={"hour": "int"}) == [("a", "hour"), (1, 9)]
+
+
+def test_text_keeps_every_line(workdir):
+    written(workdir, {"a.txt": "\ufeffÅ \r\n\r\nb\r", "b.txt": "c"})
+    assert read("ReadText", workdir) == [("value",), ("Å ",), ("",), ("b",), ("c",)]
+    assert read("ReadText", workdir, wholeFiles=True)[1:] == [("Å \r\n\r\nb\r",), ("c",)]

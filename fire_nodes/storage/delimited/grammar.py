@@ -1,7 +1,9 @@
 """RFC 4180 as Java regular expressions, and the SQL that cuts a record into cells."""
 
+import csv
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from fire_nodes.core.sql import literal
 from fire_nodes.core.text import regex_literal
@@ -14,9 +16,22 @@ _NO_QUOTE = "\uffff"  # Unicode keeps this one out of text.
 class Grammar:
     separator: str
     quote: str | None
-    width: int
-    spare: int
+    width: int = 1
+    spare: int = 0
     """How many empty cells may follow the last column."""
+    is_padded: bool = False
+    """Spaces after a separator belong to it."""
+
+    def reader(self, lines: Sequence[str], *, strict: bool = False) -> Any:
+        """Python's reader for this dialect."""
+        return csv.reader(
+            lines,
+            delimiter=self.separator,
+            quotechar=self.quote,
+            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
+            skipinitialspace=self.is_padded,
+            strict=strict,
+        )
 
     def record(self, expected: Sequence[str | None] = ()) -> str:
         """A well-formed record. A cell with an `expected` pattern must match it, or be empty."""
@@ -73,7 +88,8 @@ class Grammar:
 
     @property
     def _s(self) -> str:
-        return regex_literal(self.separator)
+        bare = regex_literal(self.separator)
+        return f"(?:{bare} *+)" if self.is_padded else bare
 
     @property
     def _q(self) -> str:
@@ -88,4 +104,4 @@ class Grammar:
     @property
     def _cell(self) -> str:
         q = self._q
-        return f"(?:(?!{q})(?>[^{self._s}]*)|{q}{self._inside}{q})"
+        return f"(?:(?!{q})(?>[^{regex_literal(self.separator)}]*)|{q}{self._inside}{q})"

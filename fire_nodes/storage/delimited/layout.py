@@ -14,10 +14,9 @@ from typing import Annotated, NamedTuple
 from pydantic import BeforeValidator, Field
 
 from fire_nodes.core.errors import RunError, listing
-from fire_nodes.core.fields import Settings
 from fire_nodes.storage.delimited.grammar import Grammar
 from fire_nodes.storage.encoding import Head
-from fire_nodes.storage.headings import Rows, column_names, header_index, used_width, usual_width
+from fire_nodes.storage.headings import Headed, Rows, column_names, used_width, usual_width
 
 _SEPARATORS = ",;\t|"
 _SEPARATOR_LINE = re.compile(r'"?sep=([^\r\n])"?[,;\t|]*\s*', re.IGNORECASE)
@@ -54,6 +53,8 @@ class Start(NamedTuple):
     rows: Rows
     """The first rows of data."""
     spans_lines: bool
+    rest: list[str] | None
+    """The lines after the preamble, if the head is the whole file."""
 
 
 class _Parsed(NamedTuple):
@@ -62,15 +63,11 @@ class _Parsed(NamedTuple):
     """The line after each row, behind a 0 for the start."""
 
 
-class Dialect(Settings):
+class Dialect(Headed):
     separator: Character | None = None
     """The character between cells. Left out, a comma, semicolon, tab or pipe is detected."""
     quote: Character | None = '"'
     """The character around cells that hold separators. With null, quotes are ordinary text."""
-    header: bool = True
-    """Whether the first row names the columns. If not, they are `column_1` and so on."""
-    skip_rows: Annotated[int, Field(ge=0)] | None = None
-    """How many lines stand above the header. Left out, a title is detected."""
 
     def _start(self, head: Head, file: str, known: Sequence[Start]) -> Start | None:
         """None if the head holds no row. `known` are other files, which may begin alike."""
@@ -89,6 +86,10 @@ class Dialect(Settings):
         if not any(map(used_width, rows)):
             return None
         first = self._first_row(rows)
+        is_padded = self.header and not self.separator and _is_padded(rows[first:])
+        if is_padded:
+            rows, ends = self._parsed(body, separator, skip_spaces=True)
+            first = self._first_row(rows)
         data = [row for row in rows[first + self.header :] if used_width(row)]
         if self.header:
             headings = self._parsed(body[ends[first] : ends[first + 1]], separator, True).rows[0]
@@ -98,7 +99,7 @@ class Dialect(Settings):
         preamble = top + ends[first + self.header]
         newline = "\r" if body[ends[first + 1] - 1].endswith("\r") else "\n"
         layout = Layout(
-            Grammar(separator, self.quote, width, spare),
+            Grammar(separator, self.quote, width, spare, is_padded),
             tuple(column_names(headings[:width])),
             head.charset,
             newline,
@@ -108,21 +109,12 @@ class Dialect(Settings):
         data = [
             row[:width] for row in data if used_width(row) <= width <= len(row) <= width + spare
         ]
-        return Start(layout, bare[:preamble], top + ends[first], data, spans_lines)
-
-    def _first_row(self, rows: Rows) -> int:
-        if self.header and self.skip_rows is None:
-            return header_index(rows)
-        return next(index for index, row in enumerate(rows) if used_width(row))
+        rest = lines[preamble:] if head.is_whole else None
+        return Start(layout, bare[:preamble], top + ends[first], data, spans_lines, rest)
 
     def _parsed(self, lines: list[str], separator: str, skip_spaces: bool = False) -> _Parsed:
-        reader = csv.reader(
-            lines,
-            delimiter=separator,
-            quotechar=self.quote,
-            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
-            skipinitialspace=skip_spaces and separator != " ",
-        )
+        is_padded = skip_spaces and separator != " "
+        reader = Grammar(separator, self.quote, is_padded=is_padded).reader(lines)
         parsed = _Parsed([], [0])
         with suppress(csv.Error):  # Python has a limit on a cell's size, and Spark has none.
             for row in islice(reader, _SAMPLED_ROWS):
@@ -161,6 +153,12 @@ class Dialect(Settings):
         dialects = [SimpleDialect(separator, self.quote or "", "") for separator in separators]
         scores = detector.compute_consistency_scores("".join(lines[:_SCORED_LINES]), dialects)
         return [str(dialect.delimiter) for dialect in detector.get_best_dialects(scores)]
+
+
+def _is_padded(rows: Rows) -> bool:
+    """Whether a space follows the separators: all in the header, and some in each row."""
+    header, *data = ([cell.startswith(" ") for cell in row[1:] if cell] for row in rows)
+    return bool(header) and all(header) and all(any(row) for row in data if row)
 
 
 def _width(headings: Sequence[str], data: Rows) -> tuple[int, int]:
