@@ -214,6 +214,7 @@ class Cast(RowTransform):
     ]
     """For each column a type, or an object with the type and how the values are written."""
 
+    vendor_names = {"Sparkflows": "Cast Column Type"}
     example = Example(
         {
             "columns": {

@@ -126,7 +126,7 @@ class RenameColumn(Transform):
     output: Name
     """Its new name. A change of letter case alone is allowed."""
 
-    vendor_names = {"BDB": "Rename Column"}
+    vendor_names = {"BDB": "Rename Column", "Sparkflows": "Columns Rename"}
     example = Example(
         {"column": "qty", "output": "stock"},
         given=[("qty", "item"), (4, "coat")],

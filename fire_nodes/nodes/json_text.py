@@ -8,7 +8,9 @@ from typing import NamedTuple
 from fire_nodes.core.row import Row
 from fire_nodes.core.spark import Column, F, T
 
-STRICT = {"allowSingleQuotes": "false"}
+# Spark would accept NaN, and give it back with quotes around it.
+LENIENT = {"allowNonNumericNumbers": "false"}
+STRICT = {**LENIENT, "allowSingleQuotes": "false"}
 
 # Spark reads a fraction through a double, which changes 1.10, 0.0001 and long numbers. So numbers
 # travel as strings, between two of a character that Unicode reserves for such use.

@@ -92,7 +92,7 @@ class MergeColumns(RowTransform):
     output: Name = "MergedColumn"
     """The new column."""
 
-    vendor_names = {"BDB": "Merge Columns"}
+    vendor_names = {"BDB": "Merge Columns", "Sparkflows": "Concat Columns"}
     example = Example(
         {"columns": ["hall", "shelf", "bin"], "separator": "-"},
         given=[("hall", "shelf", "bin"), ("A", 4, "top"), ("B", None, "low")],

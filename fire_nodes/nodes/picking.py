@@ -85,7 +85,7 @@ class RemoveColumns(ColumnPicker):
     ignore_case: bool = False
     """Compares names in any letter case."""
 
-    vendor_names = {"Synerise": "Remove Columns"}
+    vendor_names = {"Synerise": "Remove Columns", "Sparkflows": "Drop Columns"}
     example = Example(
         {"rules": [{"conditions": [{"operator": "startsWith", "value": "tmp_"}]}]},
         given=[("tmp_batch", "city", "tmp_line"), (7, "Turin", 1)],
@@ -144,7 +144,7 @@ class KeepColumns(ColumnPicker):
     columns: Annotated[Names, Field(min_length=1)]
     """The columns that stay. They keep the table's order, whatever their order here."""
 
-    vendor_names = {"BDB": "Keep Column (Delete Columns Except)"}
+    vendor_names = {"BDB": "Keep Column (Delete Columns Except)", "Sparkflows": "Column Filter"}
     example = Example(
         {"columns": ["city", "user"]},
         given=[("user", "pin", "city"), ("ada", "0420", "Turin")],

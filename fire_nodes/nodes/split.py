@@ -45,7 +45,7 @@ class SplitColumns(RowTransform):
     strip_quotes: bool = False
     """Removes the quotes that enclose a piece."""
 
-    vendor_names = {"Varicent": "Split Columns"}
+    vendor_names = {"Varicent": "Split Columns", "Sparkflows": "Field Splitter"}
     example = Example(
         {"column": "place", "delimiters": ",", "count": 3},
         given=[("place",), ("Lyon, Rhône, FR",), ("Oslo, NO",)],

@@ -1,13 +1,14 @@
 """What every node promises, checked on the example in its documentation."""
 
 import json
+from collections import Counter
 
 import pytest
 
 from fire_nodes import Combiner, Transform, WorkflowError, node_types
 from fire_nodes.core.literals import type_of
 from fire_nodes.core.names import quoted
-from tests.support import given, grid_of, physical_plan, spark_setting, workflow
+from tests.support import frame, given, grid_of, physical_plan, spark_setting, workflow
 
 BUILT_IN = {
     name: kind for name, kind in node_types().items() if kind.__module__.startswith("fire_nodes.")
@@ -48,6 +49,11 @@ def test_it_is_documented(kind):
     assert kind.example
 
 
+def test_every_transform_of_the_manuals_is_named():
+    tools = Counter(tool for kind in BUILT_IN.values() for tool in kind.vendor_names)
+    assert [tools[tool] for tool in ("BDB", "Wrangler", "Varicent", "Synerise")] == [29, 2, 1, 1]
+
+
 @every_node
 def test_its_settings_survive_json(kind):
     node = kind.model_validate(kind.example.settings)
@@ -84,6 +90,22 @@ def test_no_rows_give_no_rows(spark, kind):
 def test_nulls_are_not_errors(spark, kind):
     result = result_of(kind, rows=lambda body: [[None] * len(body[0])] * 2)
     assert bool(result.collect()) != (kind.__name__ in DROP_NULL_ROWS)
+
+
+@pytest.mark.parametrize(
+    ("name", "listed"),
+    [
+        ("ArrayToColumns", {"count": 2}),
+        ("Pivot", {"values": ["tea"]}),
+        ("SplitQueryString", {"keys": ["page"]}),
+    ],
+)
+def test_listing_the_columns_saves_the_pass_that_finds_them(spark, name, listed):
+    example = TRANSFORMS[name].example
+    unreadable = frame(example.given).where("raise_error('was read') IS NULL")
+    assert TRANSFORMS[name](**example.settings, **listed)(unreadable).columns
+    with pytest.raises(Exception, match="was read"):
+        TRANSFORMS[name](**example.settings)(unreadable)
 
 
 @pytest.mark.parametrize("name", sorted(TRANSFORMS.keys() - NAMES_INSIDE_TEXT))

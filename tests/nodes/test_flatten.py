@@ -35,7 +35,7 @@ def test_json_text(text, elements):
 
 
 def test_other_text_is_a_row_error():
-    broken = ["[1, 2", "plain", '{"a": 1}', "[1] [2]", "[[1]] x", "[007]", "7"]
+    broken = ["[1, 2", "plain", '{"a": 1}', "[1] [2]", "[[1]] x", "[007]", "7", "[NaN]"]
     accepted, rejected = Flatten(columns="json").split(frame([("json",), *zip(broken), ("[7]",)]))
     assert values_of(accepted, "json") == ["7"]
     assert values_of(rejected, "json") == broken

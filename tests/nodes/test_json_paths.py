@@ -38,6 +38,7 @@ def test_a_string_that_holds_json_is_descended_into():
 def test_broken_json_is_a_row_error():
     broken = ['{"a": 1', '{"a": 1}}', '{"a": 1} x', '{"a": 1},{"a": 2}', '{"a": 1},"b": 2', "a"]
     broken += ["{'a': 1}", '{"a": 1, "z": [}', '{"a": 01.10}', '{"a": 1,}', "{1.10: 1.10}", "]"]
+    broken += ['{"a": NaN}']
     rows = frame([("json",), *zip([*broken, "7", "[1]", "null"])])
     accepted, rejected = GetJsonObjects(column="json", paths="a").split(rows)
     assert values_of(accepted, "a") == [None] * 3

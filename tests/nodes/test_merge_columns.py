@@ -38,6 +38,11 @@ def test_merge_skips_nulls_and_keeps_empty_text():
     assert [row[-1] for row in result] == ["MergedColumn", "x_y", "x_", "y", None]
 
 
+def test_merge_joins_three_texts():
+    grid = [("Name", "Job", "Gender"), ("Ram", "Teacher", "Male")]
+    assert applied(MergeColumns(columns=grid[0], separator="_"), grid)[1][-1] == "Ram_Teacher_Male"
+
+
 def test_merge_follows_the_list_and_takes_any_type():
     grid = [("Name", "Job", "pay", "tags"), ("Ram", "Teacher", 12000000.5, ["a", "b"])]
     node = MergeColumns(columns=["Job", "Name", "pay", "tags"], separator="_")

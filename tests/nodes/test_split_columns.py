@@ -10,8 +10,9 @@ from tests.support import applied
 pytestmark = pytest.mark.usefixtures("spark")
 
 
-def pieces(texts, **settings):
-    result = applied(SplitColumns(column="text", **settings), [("text",), *zip(texts)])
+def pieces(texts, partitions=1, **settings):
+    node = SplitColumns(column="text", **settings)
+    result = applied(node, [("text",), *zip(texts)], partitions=partitions)
     return [list(row[1:]) for row in result[1:]]
 
 
@@ -74,13 +75,15 @@ def test_rows_mode(settings, expected):
     assert applied(node, grid) == [("text", "id"), *expected]
 
 
+@pytest.mark.parametrize("partitions", [1, 7])
 @given(
     texts=st.lists(st.text("ab|.😀 ", max_size=12), min_size=30, max_size=60),
     delimiters=st.lists(st.sampled_from(["|", ".", "|.", "😀"]), min_size=1, unique=True),
     count=st.integers(2, 5),
     quote=st.sampled_from([None, "'"]),
 )
-def test_it_agrees_with_python(texts, delimiters, count, quote):
+def test_it_agrees_with_python(partitions, texts, delimiters, count, quote):
     pattern = "|".join(map(re.escape, sorted(delimiters, key=len, reverse=True)))
     expected = [(re.split(pattern, t, maxsplit=count - 1) + [None] * count)[:count] for t in texts]
-    assert pieces(texts, delimiters=delimiters, count=count, trim=False, quote=quote) == expected
+    found = pieces(texts, partitions, delimiters=delimiters, count=count, trim=False, quote=quote)
+    assert found == expected
