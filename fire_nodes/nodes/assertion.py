@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import Annotated
@@ -14,14 +15,17 @@ from fire_nodes.core.literals import parsed_type
 from fire_nodes.core.node import Example, Transform
 from fire_nodes.core.registry import register
 from fire_nodes.core.spark import F
-from fire_nodes.core.sql import expression
+from fire_nodes.core.sql import code_of, expression
 from fire_nodes.core.step import Step
 from fire_nodes.core.table import Table
 from fire_nodes.nodes.aggregation import figure
 from fire_nodes.nodes.offenders import repeated_keys
-from fire_nodes.nodes.user_sql import require_boolean
+from fire_nodes.nodes.user_sql import outermost, refuse_columns_in_double_quotes, require_boolean
 
 Count = Annotated[int, Field(ge=0)]
+
+_COMPARISON = re.compile(r"<=>|(?<![<>])[<>]=?(?![<>])|<>|[=!]?=")
+_COMPOUND = re.compile(r"\b(?:and|or|not|case|is|in|as|[ri]?like)\b|!(?!=)", re.I)
 
 
 class Total(Settings):
@@ -95,6 +99,7 @@ class Assert(Transform):
                     yield Fault(f"Column '{name}' holds {found}, not {wanted}.", field="schema")
 
     def _summary_faults(self, table: Table, step: Step) -> Iterator[Fault]:
+        refuse_columns_in_double_quotes(self.condition or "", [table])
         sums = [figure("sum", table, total.column, step.id) for total in self.totals]
         summary = table.visible().agg(
             F.count(F.lit(1)), expression(self.condition or "true"), *sums
@@ -116,6 +121,19 @@ class Assert(Transform):
                 )
         if not holds:
             verdict = "null" if holds is None else "false"
+            sides = _sides(table, self.condition or "")
             yield Fault(
-                f"{self.condition} is {verdict} for these {rows:,} rows.", field="condition"
+                f"{self.condition} is {verdict} for these {rows:,} rows{sides}.", field="condition"
             )
+
+
+def _sides(table: Table, condition: str) -> str:
+    """The two values, if the condition is one comparison. It ends a sentence."""
+    code = outermost(code_of(condition))
+    signs = list(_COMPARISON.finditer(code))
+    if len(signs) != 1 or _COMPOUND.search(code):
+        return ""
+    sides = condition[: signs[0].start()], condition[signs[0].end() :]
+    values = [expression(side).cast("string") for side in sides]
+    ((_, left, right),) = table.visible().agg(F.count(F.lit(1)), *values).collect()
+    return f", where its sides are: '{left or 'null'}' and '{right or 'null'}'"

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import accumulate
 from typing import Annotated
 
 from pydantic import Field, field_validator
@@ -22,7 +21,14 @@ from fire_nodes.core.spark import F, T
 from fire_nodes.core.sql import code_of, protected
 from fire_nodes.core.step import Step
 from fire_nodes.core.table import COSTLY, Table
-from fire_nodes.nodes.user_sql import multiplies_rows, result_type, with_condition, with_sql
+from fire_nodes.nodes.user_sql import (
+    multiplies_rows,
+    outermost,
+    refuse_columns_in_double_quotes,
+    result_type,
+    with_condition,
+    with_sql,
+)
 
 OTHER = "other"
 
@@ -138,7 +144,7 @@ class Sql(Combiner):
         starts_well = re.match(r"[\s(]*(select|with|from|values|table)\b", code, re.I)
         writes = re.search(
             r"\b(insert\s+(into|overwrite)|merge\s+(into|with)|delete\s+from|update\s.*\sset)\b",
-            _outermost(code),
+            outermost(code),
             re.I | re.S,
         )
         if not starts_well or writes or ";" in code:
@@ -155,9 +161,9 @@ class Sql(Combiner):
     @property
     def requests_order(self) -> bool:
         code = code_of(self.query).strip("; \t\r\n")
-        while not _outermost(code).strip("() \t\r\n") and code.startswith("("):
+        while not outermost(code).strip("() \t\r\n") and code.startswith("("):
             code = code[1:-1].strip()
-        return bool(re.search(r"\border\s+by\b", _outermost(code), re.I))
+        return bool(re.search(r"\border\s+by\b", outermost(code), re.I))
 
     def combine(self, inputs: Mapping[str, Table], step: Step) -> Table:
         names = self.tables or [ref.replace(".", "_") for ref in inputs]
@@ -165,6 +171,7 @@ class Sql(Combiner):
             raise WorkflowError(
                 f"The {len(inputs)} input(s) need one name each, all different.", field="tables"
             )
+        refuse_columns_in_double_quotes(self.query, inputs.values())
         # After a Sort, a query that only selects and filters should find the rows in order.
         tables = [arranged(t) if t.order and t.order.requested else t for t in inputs.values()]
         # Dropping a view also drops the cache of an equal plan, so each is made to differ.
@@ -187,12 +194,6 @@ class Sql(Combiner):
             return result
         result = as_it_lies(result)
         return replace(result, order=replace(order_of(result), requested=self.requests_order))
-
-
-def _outermost(code: str) -> str:
-    """What stands outside all brackets."""
-    depths = accumulate((letter == "(") - (letter == ")") for letter in code)
-    return "".join(letter for letter, depth in zip(code, depths, strict=True) if depth == 0)
 
 
 def _unformatted(text: str) -> str:

@@ -24,6 +24,7 @@ from fire_nodes.core.step import Step
 from fire_nodes.core.table import Table
 from fire_nodes.nodes.grouping import doubt_common_audits, key_names
 from fire_nodes.nodes.offenders import repeated_keys
+from fire_nodes.nodes.user_sql import refuse_columns_in_double_quotes
 from fire_nodes.nodes.widening import common_type, widened
 
 
@@ -127,6 +128,7 @@ class Join(Combiner):
         )
 
     def _matches(self, inputs: Mapping[str, Table]) -> Column:
+        refuse_columns_in_double_quotes(self.condition or "", inputs.values())
         tests = [expression(self.condition)] if self.condition else []
         for key in self.on:
             ours, theirs = _comparable(key, inputs)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from itertools import accumulate
 
 from fire_nodes.core.audit import Reads
 from fire_nodes.core.errors import WorkflowError
@@ -26,6 +27,28 @@ _VOLATILE = re.compile(
     r"|\b(?:current_(?:date|time|timestamp)|localtimestamp)\b",
     re.I,
 )
+_OPERATOR = re.compile(r"\s*(?:[-+*/<>=!]|(?:not\s+)?(?:is|in|[ri]?like|between)\b)", re.I)
+
+
+def outermost(code: str) -> str:
+    """What stands outside all brackets, each character in its place."""
+    depths = accumulate((letter == "(") - (letter == ")") for letter in code)
+    return "".join(" " if depth else letter for letter, depth in zip(code, depths, strict=True))
+
+
+def refuse_columns_in_double_quotes(text: str, tables: Collection[Table]) -> None:
+    """Spark reads "Ship City" = 'Leeds' as two texts, and so finds no row and no fault."""
+    code = code_of(text)
+    for found in re.finditer(r"\?+", code):
+        written = text[found.start() : found.end()]
+        name = written[1:-1]
+        looks_meant = not name.isidentifier() or _OPERATOR.match(code, found.end())
+        if written[0] == '"' and looks_meant and any(table.has(name) for table in tables):
+            raise WorkflowError(
+                f"In Spark SQL, {written} is text and not the column of that name. Write "
+                f"{quoted(name)} for the column, or use single quotes for the text.",
+                subject=text,
+            )
 
 
 def parsed(table: Table, text: str) -> Column:
@@ -44,6 +67,7 @@ def parsed(table: Table, text: str) -> Column:
 
 def result_type(table: Table, text: str) -> T.DataType:
     """Checks an expression against the visible columns, so that no hint names a hidden one."""
+    refuse_columns_in_double_quotes(text, [table])
     try:
         with translating():
             results = table.visible().select(expression(text)).schema

@@ -98,7 +98,8 @@ def test_all_that_is_wrong_is_told_and_nothing_is_published(tmp_path):
     assert {fault.field: fault.message for fault in failure.value.faults} == {
         "minRows": "There are 3 rows, fewer than 4.",
         "totals": "Column 'amount' does not add up to 0.27, but to: '0.25' (off by '-0.02').",
-        "condition": "min(amount) > 0 is false for these 3 rows.",
+        "condition": "min(amount) > 0 is false for these 3 rows, where its sides are: "
+        "'-0.05' and '0'.",
         "unique": "1 key(s) occur more than once, such as: '{\"id\":2} in 2 rows'",
     }
     assert list(tmp_path.iterdir()) == []

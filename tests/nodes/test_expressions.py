@@ -10,6 +10,27 @@ STOCK = [("item", "stock"), ("hat", 0), ("coat", 4), ("belt", None), ("scarf", 1
 NUMBERS = [("n",), *((n,) for n in range(40))]
 
 
+@pytest.mark.parametrize(
+    "mistaken",
+    [
+        node("Filter", condition="\"City\" = 'Leeds'"),
+        node("Filter", condition='"city" IS NULL'),
+        node("Expression", columns={"loud": 'upper("first name")'}),
+        node("Check", rules=[{"condition": "\"city\" NOT IN ('York')"}]),
+        node("Assert", condition='count("first name") = 1'),
+        node("Sql", query='SELECT "first name" FROM rows'),
+    ],
+)
+def test_a_column_in_double_quotes_is_not_taken_for_text(mistaken):
+    with pytest.raises(WorkflowError, match="is text and not the column"):
+        result(given([("city", "first name"), ("Leeds", None)]), mistaken)
+
+
+def test_text_in_double_quotes_is_still_text():
+    columns = {"a": 'named_struct("item", item).item = "hat"', "b": '\'item\' = "item" -- "item" ='}
+    assert applied(Expression(columns=columns), STOCK[:2])[1] == ("hat", 0, True, True)
+
+
 def test_the_other_port_takes_false_and_null():
     nodes = given(STOCK, partitions=3), node("Filter", condition="stock > 0")
     assert result(*nodes, of="node.other")[1:] == [("hat", 0), ("belt", None)]
