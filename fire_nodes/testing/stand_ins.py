@@ -8,27 +8,49 @@ from typing import Any
 
 from fire_nodes.core.errors import WorkflowError
 from fire_nodes.core.literals import grid_frame, type_of
-from fire_nodes.core.names import folded, quoted
+from fire_nodes.core.names import folded, quoted, unique_names
 from fire_nodes.core.node import Sink, Source, Staged, handed_over
 from fire_nodes.core.ordering import as_it_lies
-from fire_nodes.core.spark import DataFrame
+from fire_nodes.core.row import Row
+from fire_nodes.core.spark import DataFrame, F
 from fire_nodes.core.step import Step
 from fire_nodes.core.table import Table
+from fire_nodes.storage.lines import TextSource
+from fire_nodes.storage.scan import FileSource
 from fire_nodes.testing.document import Given
 
 
 class GivenRows(Source):
     grid: list[list[Any]]
     types: dict[str, str]
+    file_column: str | None
+    """The real source's, which a test need not give."""
+    reads_lines: bool
+    """Whether the real source's rejects have the columns `_file` and `_raw`."""
 
     @classmethod
     def instead_of(cls, source: Source, given: Given) -> GivenRows:
         schema = source.model_dump(by_alias=True).get("schema")
         declared = {**(schema if isinstance(schema, dict) else {}), **given.types}
         types = {folded(name): kind for name, kind in declared.items()}
-        return cls(grid=given.rows, types=types, on_error=source.on_error)
+        return cls(
+            grid=given.rows,
+            types=types,
+            on_error=source.on_error,
+            file_column=source.file_column if isinstance(source, FileSource) else None,
+            reads_lines=isinstance(source, TextSource),
+        )
 
     def read(self, step: Step) -> Table:
+        table, blank = self._given(step), F.lit(None).cast("string")
+        if self.file_column and not table.has(self.file_column):
+            table = table.with_columns({self.file_column: blank})
+        if self.reads_lines and self.on_error == "reject":
+            origin = dict.fromkeys(unique_names(["_file", "_raw"], table.columns), blank)
+            Row(table.with_columns(origin), self, step).finish()  # Opens the port, with no rows.
+        return table
+
+    def _given(self, step: Step) -> Table:
         types = {
             name: self.types.get(folded(name)) or _decimal_type(values)
             for name, *values in zip(*self.grid, strict=True)
