@@ -34,7 +34,7 @@ docs: $(VENV)/.installed
 bench: $(VENV)/.installed java
 	$(BIN)/python -m benchmarks $(ARGS)
 
-# The driver's environment as one file. ARGS are for pex, such as packages of your own nodes.
+# The driver's environment as one file. ARGS are more packages, such as your own nodes.
 pack: $(VENV)/.installed
 	PATH="$(abspath $(BIN)):$$PATH" scripts/pack dist/fire-nodes.pex $(ARGS)
 

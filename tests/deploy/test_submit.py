@@ -1,0 +1,169 @@
+"""The command that `submit` builds, and what it refuses. No cluster is contacted."""
+
+import logging
+import shlex
+import sys
+
+import pyspark
+import pytest
+
+from fire_nodes import RunError
+from fire_nodes.cli.databricks import task
+from fire_nodes.engine.delta import DELTA_SETTINGS, delta_package
+from fire_nodes.engine.profiles import CONF, read_properties
+from fire_nodes.engine.submission import LAUNCHER
+from tests.cli.calling import call, job_file
+
+READ = {"id": "read", "type": "ReadCsv", "path": "in/${day}.csv"}
+DELTA = {"id": "save", "type": "WriteDelta", "path": "out"}
+DAY = {"day": "today"}
+STANDALONE = "--master=spark://127.0.0.1:7077"
+KUBERNETES = "--master=k8s://https://127.0.0.1:6443"
+IN_CLUSTER = ("--", "--deploy-mode", "cluster")
+
+
+@pytest.fixture(autouse=True)
+def site(tmp_path, monkeypatch):
+    monkeypatch.delenv("SPARK_HOME", raising=False)
+    monkeypatch.setenv("SPARK_CONF_DIR", str(tmp_path))
+    return tmp_path / "spark-defaults.conf"
+
+
+@pytest.fixture
+def job(tmp_path):
+    return job_file(tmp_path, READ, parameters=DAY)
+
+
+class Command:
+    def __init__(self, *arguments):
+        done = call("submit", "--dry-run", *arguments)
+        assert done.status == 0, done.err
+        self.text = done.out
+        words = shlex.split(done.out)
+        launcher = words.index(str(LAUNCHER))
+        self.arguments = words[launcher + 1 :]
+        options = list(zip(words[1:launcher:2], words[2:launcher:2], strict=True))
+        self.conf = dict(value.split("=", 1) for option, value in options if option == "--conf")
+        self.options = {option: value for option, value in options if option != "--conf"}
+
+
+def test_the_run_options_follow_the_launcher_and_the_others_precede_it(job):
+    ours = ["--var=day=it's $HOME; 1", "--run-key=k 1", "--report=r.json"]
+    command = Command(job, STANDALONE, *ours, "--", "--executor-memory", "4g")
+    assert command.arguments == ["run", str(job), *ours]
+    assert command.options == {"--master": "spark://127.0.0.1:7077", "--executor-memory": "4g"}
+    assert command.conf["spark.app.name"] == "job"
+    assert command.conf["spark.pyspark.driver.python"] == sys.executable
+    assert (CONF / "log4j2.properties").as_uri() in command.conf["spark.driver.extraJavaOptions"]
+    assert "spark.jars.packages" not in command.conf
+
+
+@pytest.mark.parametrize(
+    ("name", "master"),
+    [
+        ("local", "--master=local[2]"),
+        ("standalone", STANDALONE),
+        ("yarn", "--master=yarn"),
+        ("kubernetes", KUBERNETES),
+    ],
+)
+def test_the_master_chooses_the_profile(job, name, master):
+    profile = read_properties(CONF / f"{name}.properties")
+    profile.pop("spark.master", None)
+    assert profile
+    assert profile.items() <= Command(job, master).conf.items()
+
+
+def test_the_site_beats_the_profile_the_workflow_the_site_and_the_call_all(tmp_path, site):
+    site.write_text("spark.master yarn\nspark.yarn.maxAppAttempts 3\nspark.a site\nspark.b site\n")
+    theirs = {"spark.a": "workflow", "spark.b": "workflow", "spark.c": "${day}"}
+    job = job_file(tmp_path, READ, parameters=DAY, spark=theirs)
+    conf = Command(job, "--conf=spark.b=call").conf
+    assert "spark.yarn.maxAppAttempts" not in conf
+    assert "spark.driver.memoryOverheadFactor" in conf
+    assert [conf[f"spark.{key}"] for key in "abc"] == ["workflow", "call", "today"]
+
+
+def test_delta_matches_spark_and_joins_the_packages_of_others(tmp_path, site):
+    site.write_text("spark.jars.packages a:site:1\n")
+    job = job_file(tmp_path, READ, DELTA, parameters=DAY)
+    conf = Command(job, "--", "--packages", "a:call:1").conf
+    packages = conf["spark.jars.packages"].split(",")
+    assert packages == [delta_package(pyspark.__version__), "a:site:1", "a:call:1"]
+    assert DELTA_SETTINGS.items() <= conf.items()
+
+
+@pytest.mark.parametrize("option", ["--no-delta-jars", "--conf=spark.jars=/x/delta-spark_2.13.jar"])
+def test_delta_is_not_fetched_for_a_cluster_that_has_it(tmp_path, option):
+    conf = Command(job_file(tmp_path, READ, DELTA, parameters=DAY), option).conf
+    assert "spark.jars.packages" not in conf
+    assert DELTA_SETTINGS.items() <= conf.items()
+
+
+def test_cluster_mode_ships_the_workflow_and_the_pack(job, tmp_path):
+    pack = tmp_path / "env.pex"
+    pack.touch()
+    command = Command(job, "--master=yarn", "--environment", pack, *IN_CLUSTER, "--files", "a.txt")
+    assert command.options == {"--master": "yarn", "--deploy-mode": "cluster"}
+    assert command.conf["spark.files"].split(",") == [pack.as_uri(), job.as_uri(), "a.txt"]
+    assert command.conf["spark.pyspark.driver.python"] == "./env.pex"
+    assert "log4j" not in command.conf["spark.driver.extraJavaOptions"]
+    assert command.arguments == ["run", "job.json"]
+
+
+def test_a_workflow_by_uri_is_checked_here_and_read_again_by_the_driver(job):
+    assert Command(job.as_uri()).arguments == ["run", job.as_uri()]
+
+
+def test_secrets_stay_off_the_command_line(tmp_path, monkeypatch):
+    monkeypatch.setenv("STORE_KEY", "hunter2")
+    job = job_file(tmp_path, READ, parameters=DAY, spark={"spark.store": "key ${env:STORE_KEY}"})
+    command = Command(job, "--conf=spark.hadoop.fs.s3a.secret.key=hunter2")
+    assert "hunter2" not in command.text
+    assert "spark.store" not in command.conf
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([STANDALONE, *IN_CLUSTER], "cannot run a Python driver in cluster mode"),
+        ([*IN_CLUSTER], "Cluster mode needs a cluster"),
+        ([KUBERNETES, *IN_CLUSTER], "Kubernetes needs spark.kubernetes.container.image"),
+        (["--master=yarn", "--report=r.json", *IN_CLUSTER], "the report would vanish"),
+        (["--environment=missing.pex"], "There is no file 'missing.pex'"),
+        (["--environment=hdfs:///env.pex"], "must be a file on this machine"),
+        (["--", "--properties-file", "missing.conf"], "no properties file 'missing.conf'"),
+        (["--", "--conf"], "In the options for spark-submit"),
+        (["other.json"], "'other.json' is not an option"),
+        (["--var=dya=1"], "'dya'"),
+    ],
+)
+def test_what_cannot_work_is_refused(job, arguments, message):
+    done = call("submit", "--dry-run", job, *arguments)
+    assert (done.status, done.out) == (2, "")
+    assert message in done.err
+
+
+@pytest.mark.parametrize(
+    ("node", "parameters", "message"),
+    [({**READ, "type": "ReadCvs"}, DAY, "ReadCsv"), (READ, {"day": None}, "day")],
+)
+def test_the_workflow_is_checked_first(tmp_path, node, parameters, message):
+    done = call("submit", "--dry-run", job_file(tmp_path, node, parameters=parameters))
+    assert (done.status, done.out) == (2, "")
+    assert message in done.err
+
+
+def test_a_wrong_spark_home_is_named(job, tmp_path, monkeypatch):
+    monkeypatch.setenv("SPARK_HOME", str(tmp_path))
+    assert "has no bin/spark-submit" in call("submit", "--dry-run", job).err
+
+
+def test_a_databricks_task_returns_or_raises_and_never_exits(job, monkeypatch, capsys):
+    monkeypatch.setattr(logging.getLogger("fire_nodes"), "handlers", [])
+    monkeypatch.setattr(sys, "argv", ["fire-nodes-task", "graph", str(job)])
+    task()
+    assert "ReadCsv" in capsys.readouterr().out
+    monkeypatch.setattr(sys, "argv", ["fire-nodes-task", "run", "missing.json"])
+    with pytest.raises(RunError, match=r"missing\.json"):
+        task()
