@@ -49,7 +49,7 @@ def status(output: OutputReport) -> str:
     return {
         "published": "published",
         "unpublished": "not published",
-        "skipped": "skipped: already written under this run key",
+        "skipped": "skipped: already written",
     }[output.status]
 
 

@@ -61,7 +61,7 @@ class FileSink(PathSink):
     def stage(self, table: Table, step: Step) -> Staged:
         target = Location(step.spark, self.path).resolved()
         key = RunKey.of(step) if self.mode == "append" else None
-        if key and (target / key.mark).exists():
+        if self._is_done(target, key):
             return Skipped()
         self._refuse_unread_loss(target, step)
         stored = self._inspected(target) if self._adds else Layout()
@@ -89,6 +89,11 @@ class FileSink(PathSink):
     @property
     def _adds(self) -> bool:
         return self.mode in ("append", "replacePartitions")
+
+    def _is_done(self, target: Location, key: RunKey | None) -> bool:
+        if self.mode == "ignore":
+            return target.exists() if self.single_file else bool(self._inspected(target).newest)
+        return key is not None and (target / key.mark).exists()
 
     def _inspected(self, target: Location) -> Layout:
         """What the target holds, if this node may write there."""
@@ -184,7 +189,7 @@ class FileSink(PathSink):
         key: RunKey | None,
     ) -> Change | None:
         target, new = workspace.target, workspace.new
-        if key and (target / key.mark).exists():
+        if self._is_done(target, key):
             return None
         stored = self._inspected(target)
         if not (self._adds and stored.newest):

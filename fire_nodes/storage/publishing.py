@@ -47,7 +47,7 @@ class RunKey:
 
 
 class Skipped(Staged):
-    """An append that an earlier run with the same key has made."""
+    """An append that a run with the same key has made, or an output that `ignore` found there."""
 
     rows = 0
 

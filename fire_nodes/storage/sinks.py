@@ -27,8 +27,8 @@ _PartitionSetting = Annotated[dict[Name, Scalar | None], Field(min_length=1)]
 class PathSink(Sink):
     path: Name
     """The folder to write, or the file if `singleFile` is set."""
-    mode: Literal["error", "overwrite", "append", "replacePartitions"] = "error"
-    """What to do if it already holds data."""
+    mode: Literal["error", "ignore", "overwrite", "append", "replacePartitions"] = "error"
+    """What to do if it already holds data. `ignore` leaves it as it is."""
     partition_by: Names = []
     """Columns whose values become subfolders."""
     partitions: Annotated[
@@ -49,7 +49,7 @@ class PathSink(Sink):
         partitioned = set(map(folded, self.partition_by))
         if len(partitioned) < len(self.partition_by):
             raise ValueError("partitionBy names a column twice.")
-        if self.single_file and (partitioned or self.mode not in ("error", "overwrite")):
+        if self.single_file and (partitioned or self.mode not in ("error", "ignore", "overwrite")):
             raise ValueError(
                 "A singleFile is written whole: use mode 'error' or 'overwrite', and no "
                 "partitionBy. To add to an output, leave singleFile out."

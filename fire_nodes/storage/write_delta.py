@@ -24,7 +24,7 @@ from fire_nodes.storage.delta_merge import Ranks, as_stored, merge, refuse_repea
 from fire_nodes.storage.file_sink import FileSink
 from fire_nodes.storage.files import contains, is_bookkeeping, reaches_files, resolved
 from fire_nodes.storage.layout import Partition
-from fire_nodes.storage.publishing import RunKey
+from fire_nodes.storage.publishing import RunKey, Skipped
 from fire_nodes.storage.sinks import Counted, PathSink, uri_of, within
 from fire_nodes.storage.workspace import Workspace, recover
 
@@ -36,9 +36,9 @@ _NEEDS_COLUMN_MAPPING = re.compile(r"[ ,;{}()\n\t=]")
 class WriteDelta(PathSink):
     """Writes a Delta table, in one transaction. Every mode creates a table that is missing."""
 
-    mode: Literal["error", "overwrite", "append", "replacePartitions", "merge"] = "error"  # type: ignore[assignment]
-    """What to do if the table exists. `merge` updates the rows whose `keys` match, and inserts
-    the others."""
+    mode: Literal["error", "ignore", "overwrite", "append", "replacePartitions", "merge"] = "error"  # type: ignore[assignment]
+    """What to do if the table exists. `ignore` leaves it as it is. `merge` updates the rows whose
+    `keys` match, and inserts the others."""
     keys: Names = []
     """The columns by which `merge` matches rows. Null matches null."""
     order_by: Ranks = []
@@ -72,7 +72,7 @@ class WriteDelta(PathSink):
         if folder.version() is not None:
             if self.mode == "error":
                 raise self._already_exists()
-            if self.partition_by and not self._starts_anew:
+            if self.partition_by and self.mode != "ignore" and not self._starts_anew:
                 self._refuse_other_partitioning(folder.partition_columns())
         elif (location := folder.location) and location.exists():
             names = [name for name in location.names() if not is_bookkeeping(name)]
@@ -88,6 +88,8 @@ class WriteDelta(PathSink):
         folder = DeltaFolder(step.spark, self.path)
         self._inputs_within(resolved(folder.uri), step)
         exists = folder.version() is not None
+        if exists and self.mode == "ignore":
+            return Skipped()
         stored = folder.read().schema if exists and not self._starts_anew else None
         if stored:
             table = conformed(table, stored, step, evolve=self.evolve_schema, fill=False)
@@ -180,6 +182,9 @@ class _StagedCommit(Staged):
     def publish(self) -> bool:
         with self._alone_if_first():
             before = self.folder.version()
+            if before is not None and self.sink.mode == "ignore":  # Another run has just made it.
+                self.rows = 0
+                return False
             if before is not None:
                 self._prepare_for_new_columns()
             if self.keys and before is not None:

@@ -1,6 +1,7 @@
 import pytest
 
 from fire_nodes import RunError
+from tests.storage import outputs
 from tests.support import given, grid_of, workflow
 
 pytestmark = pytest.mark.usefixtures("spark")
@@ -9,7 +10,7 @@ HEADER = ("ship.city", "Net (EUR)")
 
 
 @pytest.mark.parametrize("format", ["Csv", "Parquet", "Delta"])
-def test_error_append_and_overwrite(workdir, format):
+def test_ignore_error_append_and_overwrite(workdir, format):
     path = str(workdir / "out")
 
     def write(row, **fields):
@@ -22,10 +23,17 @@ def test_error_append_and_overwrite(workdir, format):
         )
         return [header, *sorted(rows)]
 
-    assert write((" Oslo ", 1)).outputs["save"].rows == 1
+    assert write((" Oslo ", 1), mode="ignore").outputs["save"].rows == 1
+    assert write(("Riga", 5), mode="ignore").outputs["save"].status == "skipped"
     with pytest.raises(RunError, match=r"field 'mode'.*already exists"):
         write(("Rome", 2))
     write(('12" pipe,\nsteel', 3), mode="append")
     assert stored() == [HEADER, (" Oslo ", 1), ('12" pipe,\nsteel', 3)]
     write(("Bern", 4), mode="overwrite")
     assert stored() == [HEADER, ("Bern", 4)]
+
+
+def test_ignore_keeps_a_single_file(workdir):
+    for text in ("first", "second"):
+        outputs.write("Json", workdir / "a.json", [("a",), (text,)], mode="ignore", singleFile=True)
+    assert outputs.rows_in(workdir / "a.json") == [("first",)]
