@@ -13,7 +13,7 @@ from fire_nodes.core.errors import Fault, RunError
 from fire_nodes.core.failures import raise_in_spark
 from fire_nodes.core.fields import Settings
 from fire_nodes.core.names import hidden_name
-from fire_nodes.core.ordering import numbered
+from fire_nodes.core.ordering import as_it_lies, numbered
 from fire_nodes.core.report import Reason
 from fire_nodes.core.spark import Column, F
 from fire_nodes.core.step import Step
@@ -56,7 +56,8 @@ class Guard:
         if flaws:
             self.table = self._enforced(self.table)
         elif policy.on_error == "reject":
-            step.ports[REJECTS] = self._rejects(table.derive(table.df.limit(0), table.columns))
+            none = table.derive(table.df.limit(0), table.columns)
+            step.ports[REJECTS] = self._rejects(as_it_lies(none) if step.order_wanted else none)
 
     def blanked(self, value: Column, source: str | None = None) -> Column:
         """A result under `null` and `empty`. One made from a checked `source` minds only that."""

@@ -109,3 +109,12 @@ def test_a_called_transform_fails_at_the_action_even_if_its_results_are_not_used
 def test_a_called_transform_refuses_what_it_cannot_honour(fields):
     with pytest.raises(WorkflowError, match="A called transform"):
         SplitEmail(column="email", **fields)(frame(EMAILS))
+
+
+def test_a_port_that_no_row_can_reach_still_has_an_order(spark, tmp_path):
+    total = {"id": "total", "type": "Aggregate", "aggregations": [{"function": "count"}]}
+    file = tmp_path / "bad.csv"
+    bad = {"id": "bad", "type": "WriteCsv", "path": str(file), "singleFile": True}
+    key = {"id": "key", "type": "GeneratePrimaryKey", "input": "total.rejects", "output": "n"}
+    workflow(given([("a",), ("x",)]), total | {"onError": "reject"}, key, bad).run()
+    assert file.read_text() == "n,a,_node,_error\n"
