@@ -152,7 +152,9 @@ def _faults(scenario: Scenario, graph: Graph) -> Iterator[Fault]:
 def _stand_in(vertex: Vertex, scenario: Scenario) -> Vertex:
     if isinstance(vertex.node, Source):
         return replace(vertex, node=GivenRows.instead_of(vertex.node, scenario.given[vertex.id]))
-    return replace(vertex, node=Discard()) if isinstance(vertex.node, Sink) else vertex
+    if isinstance(vertex.node, Sink):
+        return replace(vertex, node=Discard.instead_of(vertex.node))
+    return vertex
 
 
 @contextmanager

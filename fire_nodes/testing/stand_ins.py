@@ -10,11 +10,13 @@ from fire_nodes.core.errors import WorkflowError
 from fire_nodes.core.literals import grid_frame, type_of
 from fire_nodes.core.names import folded, quoted, unique_names
 from fire_nodes.core.node import Sink, Source, Staged, handed_over
+from fire_nodes.core.on_error import ErrorPolicy
 from fire_nodes.core.ordering import as_it_lies
 from fire_nodes.core.row import Row
 from fire_nodes.core.spark import DataFrame, F
 from fire_nodes.core.step import Step
 from fire_nodes.core.table import Table
+from fire_nodes.storage.declared import Declared, convert
 from fire_nodes.storage.lines import TextSource
 from fire_nodes.storage.scan import FileSource
 from fire_nodes.testing.document import Given
@@ -23,6 +25,8 @@ from fire_nodes.testing.document import Given
 class GivenRows(Source):
     grid: list[list[Any]]
     types: dict[str, str]
+    converted: dict[str, str]
+    """The types that the real source makes from text, with misfits going to `onError`."""
     file_column: str | None
     """The real source's, which a test need not give."""
     reads_lines: bool
@@ -31,24 +35,33 @@ class GivenRows(Source):
     @classmethod
     def instead_of(cls, source: Source, given: Given) -> GivenRows:
         schema = source.model_dump(by_alias=True).get("schema")
-        declared = {**(schema if isinstance(schema, dict) else {}), **given.types}
-        types = {folded(name): kind for name, kind in declared.items()}
+        types = {folded(name): kind for name, kind in given.types.items()}
+        untyped = set(map(folded, given.rows[0])) - types.keys()
+        declared = {
+            folded(name): kind
+            for name, kind in (schema.items() if isinstance(schema, dict) else ())
+            if folded(name) in untyped
+        }
+        converted = declared if isinstance(source, Declared) else {}
         return cls(
             grid=given.rows,
-            types=types,
-            on_error=source.on_error,
+            types=types | declared | dict.fromkeys(converted, "string"),
+            converted=converted,
             file_column=source.file_column if isinstance(source, FileSource) else None,
             reads_lines=isinstance(source, TextSource),
+            **source.model_dump(include=set(ErrorPolicy.model_fields)),
         )
 
     def read(self, step: Step) -> Table:
         table, blank = self._given(step), F.lit(None).cast("string")
         if self.file_column and not table.has(self.file_column):
             table = table.with_columns({self.file_column: blank})
-        if self.reads_lines and self.on_error == "reject":
-            origin = dict.fromkeys(unique_names(["_file", "_raw"], table.columns), blank)
-            Row(table.with_columns(origin), self, step).finish()  # Opens the port, with no rows.
-        return table
+        origin = unique_names(["_file", "_raw"], table.columns) if self.reads_lines else []
+        row = Row(table.with_columns(dict.fromkeys(origin, blank)), self, step)
+        convert(row, self.converted)
+        for name in origin:
+            row.drop(name)
+        return row.finish()
 
     def _given(self, step: Step) -> Table:
         types = {
@@ -93,11 +106,21 @@ class _NothingToPublish(Staged):
 class Discard(Sink):
     """Computes every value, as a real sink would, and stores none."""
 
+    needed: list[str] = []
+    """The columns that the real sink names."""
+
+    @classmethod
+    def instead_of(cls, sink: Sink) -> Discard:
+        named = sink.model_dump(include={"partition_by", "keys"}).values()
+        return cls(needed=[name for names in named if isinstance(names, list) for name in names])
+
     @property
     def target(self) -> str:
         return "nowhere"
 
     def stage(self, table: Table, step: Step) -> Staged:
+        for name in self.needed:
+            table.find(name)
         table.kept()
         return _NothingToPublish()
 

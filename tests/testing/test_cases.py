@@ -110,6 +110,26 @@ def test_the_real_environment_is_neither_needed_nor_seen(tmp_path, monkeypatch):
     assert case.graph.vertices["email"].node.prefix == "REAL UNSET x"
 
 
+def test_a_source_converts_and_rejects_as_the_real_one_would(spark, tmp_path):
+    read = {**READ, "schema": {"net": "decimal(5,2)"}, "fileColumn": "file", "onError": "reject"}
+    bad = {"id": "bad", "type": "KeepColumns", "input": "raw.rejects", "columns": ["net", "_raw"]}
+    case_of(
+        tmp_path,
+        [read, bad],
+        given={"raw": [["net"], ["8"], [1.005], [2.5]]},
+        expect={
+            "raw": [["net", "file"], [8, None], [2.5, None]],
+            "bad": [{"net": "1.005", "_raw": None}],
+        },
+    ).check(spark)
+
+
+def test_a_sink_still_needs_the_columns_that_it_names(spark, tmp_path):
+    save = {"id": "save", "type": "WriteParquet", "path": "out", "partitionBy": "day"}
+    fails = {"node": "save", "message": "no column 'day'"}
+    case_of(tmp_path, [READ, save], given=GOOD, fails=fails).check(spark)
+
+
 def test_given_values_take_their_types_and_compare_by_them(spark, tmp_path):
     names = ["day", "at", "net.eur", "big", "ratio", "tags", "who"]
     given = ["2027-01-31", "2027-01-31T09:30:00", 0.1, "1234567890123456.78", 0.1 + 0.2, ["a"]]
