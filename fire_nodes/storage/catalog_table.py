@@ -11,6 +11,7 @@ from fire_nodes.core.errors import RunError
 from fire_nodes.core.names import folded, quoted
 from fire_nodes.core.spark import DataFrame, SparkSession
 from fire_nodes.core.sql import literal
+from fire_nodes.storage.inputs import while_planning
 
 _PART = r"`(?:[^`]|``)+`|[^.`]+"
 
@@ -69,13 +70,9 @@ class CatalogTable:
 
     def replace_rows(self, rows: DataFrame) -> None:
         """Keeps the definition, and leaves no old partition, whatever the session's settings."""
-        setting = "spark.sql.sources.partitionOverwriteMode"
-        before = self.spark.conf.get(setting, None)
-        self.spark.conf.set(setting, "static")  # For a table, Spark ignores the writer's option.
-        try:
+        # For a table, Spark ignores the writer's option.
+        with while_planning(self.spark, {"spark.sql.sources.partitionOverwriteMode": "static"}):
             rows.write.insertInto(self.in_sql, overwrite=True)
-        finally:
-            self.spark.conf.set(setting, before) if before else self.spark.conf.unset(setting)
 
     def drop(self) -> None:
         self.spark.sql(f"DROP TABLE IF EXISTS {self.in_sql}")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import sha256
 from typing import Annotated, Any
 
@@ -20,7 +20,7 @@ from fire_nodes.core.step import Step
 from fire_nodes.core.table import COSTLY, Table
 from fire_nodes.storage.file_sink import FileSink
 from fire_nodes.storage.files import reaches_files
-from fire_nodes.storage.inputs import data_files, input_entries, unglobbed
+from fire_nodes.storage.inputs import Inputs, unglobbed
 from fire_nodes.storage.jdbc import TABLE_NAME, DatabaseTable, StagedInDatabase, driver_for
 from fire_nodes.storage.publishing import RunKey
 from fire_nodes.storage.scan import scanned
@@ -100,10 +100,9 @@ class ReadFormat(Source):
         if types := self.column_types:
             reader = reader.schema(", ".join(f"{quoted(n)} {kind}" for n, kind in types.items()))
         if self.path and self.format in _FILE_FORMATS:
-            entries = input_entries(step, self.path)
-            files = data_files(step.spark, entries)
-            df = reader.load([unglobbed(entry.uri) for entry in entries])
-            return scanned(df, step, files=len(files))
+            inputs = Inputs.at(step, self.path)
+            table = scanned(inputs.load(reader, inputs.files), step, files=len(inputs.files))
+            return replace(table, df=inputs.typed(table.df, but=list(self.column_types)))
         # Costly, so that all readers share one copy: the origin may change between two jobs.
         table = Table.of(reader.load(self.path), step.context, cost=COSTLY)
         return as_it_lies(table) if step.order_wanted else table

@@ -37,6 +37,12 @@ def test_orc_survives_a_failed_overwrite_and_a_repeated_append(spark, workdir):
     assert read("orc", workdir / "t") == ROWS
 
 
+def test_a_folders_value_keeps_its_leading_zeros(spark, workdir):
+    grid = [("id", "shop", "hour"), (1, "007", 9)]
+    write_orc(workdir / "t", grid, partitionBy=["shop", "hour"])
+    assert read("orc", workdir / "t") == grid
+
+
 def test_a_malformed_record_fails_unless_the_options_say_otherwise(spark, workdir):
     (workdir / "a.json").write_text('{"id": 1}\n{"id": "x"}\n')
     with pytest.raises(Exception, match=r"(?i)malformed"):
