@@ -10,12 +10,14 @@ from fire_nodes.core.report import RunReport
 from fire_nodes.core.row import Row
 from fire_nodes.core.step import Step
 from fire_nodes.core.table import Table
+from fire_nodes.nodes.frames import FrameTransform
 from fire_nodes.workflow.catalog import find_node_type, node_types
 
 __all__ = [
     "Combiner",
     "Example",
     "FireNodesError",
+    "FrameTransform",
     "Row",
     "RowTransform",
     "RunError",

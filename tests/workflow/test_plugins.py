@@ -7,8 +7,9 @@ import sys
 import pytest
 
 from fire_nodes import RowTransform, WorkflowError, node_types, register
+from fire_nodes.core import registry
 from tests.guides import fenced_blocks
-from tests.support import ROOT, fire_nodes, saved_csv
+from tests.support import ROOT, fire_nodes, given, saved_csv, workflow
 
 GUIDE = fenced_blocks("docs/custom-nodes.md")
 READ = {"id": "read", "type": "ReadCsv", "path": "cards.csv"}
@@ -74,6 +75,24 @@ def test_built_in_types_import_no_plugin(site, tmp_path):
     imported = re.findall(r"^import '(\w+)'", done.stderr, re.MULTILINE)
     assert "pydantic" in imported
     assert not {"shop_nodes", "bare_nodes"} & set(imported)
+
+
+def test_the_guides_dataframe_node_sees_every_row_and_can_be_followed_by_order(
+    spark, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(
+        registry, "_by_folded_name", {n.casefold(): t for n, t in node_types().items()}
+    )
+    exec(GUIDE["python"][1], {"__name__": "guide"})
+    report = workflow(
+        given([("email",), ("a@x",), ("nobody",), ("b@x",)], partitions=2),
+        {"id": "email", "type": "SplitEmail", "column": "email", "onError": "skipRow"},
+        {"id": "totals", "type": "Subtotals", "columns": ["domain_part"]},
+        {"id": "sort", "type": "Sort", "by": [{"column": "domain_part"}]},
+        {"id": "save", "type": "WriteCsv", "path": str(tmp_path / "a.csv"), "singleFile": True},
+    ).run()
+    assert saved_csv(tmp_path) == [("domain_part", "count"), ("x", "2"), ("", "2")]
+    assert report.nodes["email"].rows_affected == 1
 
 
 def test_what_cannot_be_a_node_type_is_refused():
