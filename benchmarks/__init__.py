@@ -1,0 +1,1 @@
+"""fire-nodes beside hand-written PySpark. See docs/performance.md."""

@@ -1,0 +1,66 @@
+"""Runs in processes of their own, from start to exit."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks import by_hand
+from benchmarks.data import Data
+from benchmarks.jobs import JOBS
+from benchmarks.race import Result, race, require_same_outputs, seconds
+
+_BIN = Path(sys.executable).parent
+
+
+def _call(*command: object, **variables: str) -> None:
+    environment = {**os.environ, "PYSPARK_PYTHON": sys.executable, **variables}
+    environment["PATH"] = f"{_BIN}{os.pathsep}{environment['PATH']}"
+    ended = subprocess.run(list(map(str, command)), env=environment, capture_output=True, text=True)
+    if ended.returncode:
+        raise SystemExit(ended.stderr)
+
+
+def _arguments(name: str, data: Data) -> list[object]:
+    job = JOBS[name]
+    parameters = {**job.inputs(data), "out": job.outputs(data)[1]}
+    return ["run", job.file, *(f"--var={key}={value}" for key, value in parameters.items())]
+
+
+def cold(data: Data, rounds: int, only: Sequence[str]) -> Iterator[Result]:
+    """The job `clean` on 1,000 rows, with a cache folder that starts empty."""
+    data = replace(data, rows=1000)
+    theirs, ours = JOBS["clean"].outputs(data)
+    script = [by_hand.__file__, data.orders_csv(), theirs]
+    run = _arguments("clean", data)
+    with TemporaryDirectory() as cache:
+        plain = partial(_call, sys.executable, *script)
+        command = partial(_call, sys.executable, "-m", "fire_nodes", *run, XDG_CACHE_HOME=cache)
+        yield race("first run", plain, command, rounds=1)
+        _wait_for_archive(Path(cache))
+        yield race("later runs", plain, command, rounds)
+    launcher = Path(by_hand.__file__).parent.parent / "fire_nodes/launcher/fire_nodes_job.py"
+    submit = partial(_call, _BIN / "spark-submit")
+    yield race("spark-submit", partial(submit, *script), partial(submit, launcher, *run), rounds)
+    require_same_outputs(data.spark, theirs, ours, ordered=())
+
+
+def scale(data: Data, rounds: int, only: Sequence[str]) -> Iterator[Result]:
+    """Ten times the rows with a 2 GB driver. The ratio is that of the two times."""
+    for name in only or ["clean"]:
+        large, small = (
+            partial(
+                _call,
+                sys.executable,
+                "-m",
+                "fire_nodes",
+                *_arguments(name, size),
+                "--conf=spark.driver.memory=2g",
+            )
+            for size in (replace(data, rows=data.rows * 10), data)
+        )
+        yield Result(name, seconds(large), seconds(small))
