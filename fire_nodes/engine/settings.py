@@ -22,6 +22,13 @@ _DEFAULTS = {
     "spark.sql.session.timeZone": "UTC",
     # Deriving constraints takes exponential time along a chain of computed columns.
     "spark.sql.constraintPropagation.enabled": "false",
+    # Java's own tables of letter case are quicker than ICU's, and are what Spark 3.5 uses.
+    "spark.sql.icu.caseMappings.enabled": "false",
+    # Other readers overflow on Spark's own INT96 beyond the year 2262, as in 9999-12-31.
+    "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
+    # Spark 3.5 would refuse to write a date such as 0001-01-01.
+    "spark.sql.parquet.datetimeRebaseModeInWrite": "CORRECTED",
+    "spark.sql.parquet.int96RebaseModeInWrite": "CORRECTED",
 }
 
 
