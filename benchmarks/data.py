@@ -43,7 +43,8 @@ class Data:
         )
         payload = (
             f"to_json(named_struct('event', {self.pick('view view click buy')}, "
-            f"'user', named_struct('id', {self.skewed(500_000)}, 'name', {self.pick(FIRST_NAMES)}), "
+            f"'user', named_struct('id', {self.skewed(500_000)}, "
+            f"'name', {self.pick(FIRST_NAMES)}), "
             f"'price', {self.sometimes_null(f'{self.number(99_999)} / 100')}, "
             f"'tags', array({self.pick(TAGS)}, {self.pick(TAGS)}), 'mobile', {self.number(2)} = 0))"
         )

@@ -1,7 +1,6 @@
 """Each node alone, between a Parquet source and a sink that discards the rows."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
