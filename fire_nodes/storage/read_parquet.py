@@ -1,15 +1,25 @@
 """Reading Parquet files."""
 
+from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import replace
 
-from fire_nodes.core.errors import RunError
+from fire_nodes.core.errors import FireNodesError, RunError
+from fire_nodes.core.failures import translating
+from fire_nodes.core.names import folded
 from fire_nodes.core.node import Example
 from fire_nodes.core.registry import register
+from fire_nodes.core.spark import DataFrame
 from fire_nodes.core.step import Step
 from fire_nodes.core.table import Table
-from fire_nodes.storage.files import Location
+from fire_nodes.storage.files import Entry, Location
 from fire_nodes.storage.inputs import Inputs, shown
 from fire_nodes.storage.scan import FileSource, file_metadata, plain_path, scanned
+
+_NANOSECONDS = (
+    "Spark has no nanosecond times. Save it with microseconds (in pandas, coerce_timestamps='us'), "
+    "or set spark.sql.legacy.parquet.nanosAsLong to true to read them as numbers."
+)
 
 
 @register
@@ -29,8 +39,45 @@ class ReadParquet(FileSource):
                     "it out, such as one that ends in *.parquet.",
                     field="path",
                 )
-        reader = step.spark.read.format("parquet").option("mergeSchema", len(files) > 1)
-        df = inputs.load(reader, files)
+        try:
+            df = _loaded(inputs, files)
+        except FireNodesError:
+            _name_the_odd_file(inputs)
+            raise
         table = scanned(df, step, files=len(files), row="row_index")
         table = self._with_file_column(table, plain_path(file_metadata(df)["file_path"]))
         return replace(table, df=inputs.typed(table.df))
+
+
+def _loaded(inputs: Inputs, files: Sequence[Entry]) -> DataFrame:
+    reader = inputs.spark.read.format("parquet").option("mergeSchema", len(files) > 1)
+    with translating():
+        return inputs.load(reader, files)
+
+
+def _name_the_odd_file(inputs: Inputs) -> None:
+    """Spark's errors name neither file nor column. Halving finds the first file that fails."""
+
+    def fails(count: int) -> bool:
+        try:
+            _loaded(inputs, inputs.files[: count + 1])
+        except FireNodesError:
+            return True
+        return False
+
+    index = bisect_left(range(len(inputs.files) - 1), True, key=fails)
+    odd = inputs.files[index]
+    try:
+        own = _loaded(inputs, [odd]).dtypes
+    except FireNodesError as error:
+        cause = _NANOSECONDS if "NANOS" in str(error) else str(error)
+        raise RunError(f"'{shown(odd)}' cannot be read. {cause}", field="path") from error
+    earlier = _loaded(inputs, inputs.files[: max(index, 1)]).dtypes
+    usual = {folded(name): kind for name, kind in earlier}
+    for name, kind in own:
+        if usual.get(folded(name), kind) != kind:
+            raise RunError(
+                f"Column '{name}' holds {kind} in '{shown(odd)}', and {usual[folded(name)]} in the "
+                "files before it. Read them with a node each, and combine them with Union.",
+                field="path",
+            )
