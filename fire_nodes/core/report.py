@@ -56,7 +56,7 @@ class OutputReport:
     node: str
     target: str
     rows: int | None = None
-    status: Literal["unpublished", "published", "skipped"] = "unpublished"
+    status: Literal["unpublished", "published", "skipped", "withheld"] = "unpublished"
     seconds: float = 0
 
 

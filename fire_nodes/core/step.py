@@ -30,6 +30,8 @@ class Step:
     """Where a node puts the tables that leave by `<id>.<port>`."""
     connected: frozenset[str] = frozenset()
     """The ports that another node reads."""
+    closed: set[str | None] = field(default_factory=set)
+    """The ports, None for the main output, after which no sink is to run."""
 
     @property
     def spark(self) -> SparkSession:

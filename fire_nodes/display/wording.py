@@ -50,6 +50,7 @@ def status(output: OutputReport) -> str:
         "published": "published",
         "unpublished": "not published",
         "skipped": "skipped: already written",
+        "withheld": "withheld by a gate",
     }[output.status]
 
 

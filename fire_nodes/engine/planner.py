@@ -62,6 +62,8 @@ class Plan:
         inputs = {str(ref): self.tables[ref] for ref in vertex.inputs}
         with step.blamed():
             table = vertex.node.build(inputs, step)
+            if any(ref.port in self.steps[ref.node].closed for ref in vertex.inputs):
+                step.closed = {None, *vertex.node.ports}
             _record_columns(step.report, next(iter(inputs.values()), None), table)
             table = table.kept() if depth % _NODES_PER_PLAN == 0 else table
             for port, result in [(None, table), *step.ports.items()]:

@@ -79,6 +79,9 @@ def _stage(
 ) -> dict[str, Staged]:
     staged = {}
     for id, sink in plan.graph.sinks.items():
+        if plan.steps[id].closed:
+            report.outputs[id].status = "withheld"
+            continue
         progress.working("Writing", id)
         with plan.steps[id].blamed(), _timed(report.outputs[id]):
             staged[id] = sink.stage(plan.tables[Ref(id)], plan.steps[id])
