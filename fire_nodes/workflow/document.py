@@ -17,8 +17,8 @@ MAX_NODES = 5000
 class Parameter(Settings):
     """A value that the caller can set."""
 
-    type: Literal["string", "number", "integer", "boolean"] | None = None
-    """Left out, it is the default's type, or else text."""
+    type: Literal["string", "number", "integer", "boolean", "sql"] | None = None
+    """Left out, it is the default's type, or else text. `sql` is text that SQL takes as code."""
     default: Scalar | None = None
     """Null makes the parameter required."""
     description: str | None = None
@@ -68,6 +68,16 @@ class Wiring(Settings):
     """The node that feeds this one, as `id` or `id.port`. Left out, the node listed before."""
     inputs: list[Name] | None = None
     """The same, for a node with several inputs."""
+
+
+def is_export(content: Any) -> bool:
+    """Whether this JSON is a Sparkflows export, in the editor's form or the engine's."""
+    match content:
+        case ["fire.workflowengine.Workflow", _]:
+            return True
+        case {"nodes": list(nodes)}:
+            return any(isinstance(node, dict) and "nodeClass" in node for node in nodes)
+    return False
 
 
 def read_json(path: str | Path) -> Any:

@@ -1,7 +1,9 @@
-"""`${name}` and `${env:NAME}` in a workflow's strings."""
+"""`${name}`, `${env:NAME}` and `${now:FORMAT}` in a workflow's strings."""
 
 import os
+import re
 from collections.abc import Mapping
+from datetime import datetime, timedelta, timezone
 from decimal import Decimal
 from typing import Any
 
@@ -14,6 +16,7 @@ from fire_nodes.workflow.document import Parameter
 from fire_nodes.workflow.secrets import Secrets
 
 _TYPES: dict[str, Any] = {"boolean": bool, "integer": int, "number": int | FiniteFloat}
+_NOW = re.compile(r"now([-+]\d{1,5})?:(.+)")
 
 
 class Parameters:
@@ -27,6 +30,7 @@ class Parameters:
         self._allow_unset = allow_unset
         self._declared = declared
         self._values: dict[str, sql.Value] = {}
+        self._now = datetime.now(timezone.utc)
         for name in given:
             if name not in declared:
                 self._fault(
@@ -62,10 +66,18 @@ class Parameters:
         if missing:
             return Unset(setting)
         filled = Filled(sql.fill(setting, lambda name: sql.as_text(self._values[name])))
-        filled.as_sql = sql.bind(setting, self._values.__getitem__)
+        filled.as_sql = sql.bind(
+            sql.PLACEHOLDER.sub(self._as_code, setting), self._values.__getitem__
+        )
         is_whole = len(names) == 1 and setting == f"${{{names[0]}}}"
         filled.as_value = self._values[names[0]] if is_whole else str(filled)
         return filled
+
+    def _as_code(self, found: re.Match[str]) -> str:
+        """The text of a parameter of type `sql`. Any other stays, to be bound as a value."""
+        parameter = self._declared.get(found[1])
+        is_code = parameter is not None and parameter.type == "sql"
+        return str(self._values[found[1]]).replace("${", "$${") if is_code else found[0]
 
     def _resolve(self, name: str, node: str | None, field: str) -> bool:
         if name.startswith("env:"):
@@ -75,6 +87,8 @@ class Parameters:
             elif not self._allow_unset:
                 message = f"The environment variable {variable} is not set. Set it on the driver."
                 self.faults.append(Fault(message, node, field))
+        elif now := _NOW.fullmatch(name):
+            self._values[name] = (self._now + timedelta(int(now[1] or 0))).strftime(now[2])
         elif name not in self._declared:
             hint = did_you_mean(name, self._declared) or (
                 " Declare it under 'parameters', or write $${ for a literal ${."
@@ -86,7 +100,7 @@ class Parameters:
 
     def _set(self, name: str, parameter: Parameter, value: object) -> None:
         kind = parameter.type or _type_of(parameter.default)
-        if kind == "string":
+        if kind in ("string", "sql"):
             self._values[name] = sql.as_text(value) if isinstance(value, bool) else str(value)
             return
         try:
