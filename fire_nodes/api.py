@@ -7,9 +7,9 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fire_nodes.core.context import Context
 from fire_nodes.core.errors import FireNodesError, RunError, WorkflowError
@@ -21,13 +21,29 @@ from fire_nodes.engine.planner import Plan, reading, reads_delta
 from fire_nodes.engine.progress import Progress
 from fire_nodes.engine.session import SessionOptions, start_session, stop_session
 from fire_nodes.engine.workflow_files import read_workflow
+from fire_nodes.nodes.printing import Print
 from fire_nodes.workflow.checker import check, graph_of
-from fire_nodes.workflow.document import parse_json
-from fire_nodes.workflow.graph import Graph
+from fire_nodes.workflow.document import is_export, parse_json
+from fire_nodes.workflow.graph import Graph, Ref
 from fire_nodes.workflow.lines import SourceFile
 from fire_nodes.workflow.outline import outline
 
+if TYPE_CHECKING:
+    from fire_nodes.importers.translation import Translation
+
 Parameters = Mapping[str, object] | None
+
+
+@dataclass(frozen=True)
+class ExportOptions:
+    """What a Sparkflows export needs from outside."""
+
+    datasets: str | Path | None = None
+    """A folder of dataset definitions."""
+    path_map: Mapping[str, str] = field(default_factory=dict)
+    """Prefixes of paths, each with the one to take its place."""
+    job_id: str | None = None
+    """The value of `${fire.wfe.id}`."""
 
 
 class Workflow:
@@ -38,22 +54,49 @@ class Workflow:
         content: Mapping[str, Any],
         parameters: Parameters = None,
         source: SourceFile | None = None,
+        export_options: ExportOptions | None = None,
     ) -> None:
         """`parameters` are only checked here. Each call below takes its own."""
         self._source = source
+        self._export = deepcopy(content) if is_export(content) else None
+        self._export_options = export_options or ExportOptions()
+        if self._export is None and (
+            self._export_options.datasets or self._export_options.path_map
+        ):
+            raise WorkflowError(
+                "--datasets and --path-map are for Sparkflows exports, and this is a fire-nodes "
+                "workflow. Give its paths as parameters."
+            )
         with self.located():
+            self.translation = self._translated(parameters)
+            if self.translation:
+                content, parameters = self.translation.content, None
             self.drafts = check(content, parameters or {})
         self._content = deepcopy(dict(content))
 
     @classmethod
-    def load(cls, path: str | Path, parameters: Parameters = None) -> Workflow:
-        source = read_workflow(path)
-        return cls.parse(source.content, source.name, parameters)
+    def load(
+        cls,
+        path: str | Path,
+        parameters: Parameters = None,
+        *,
+        datasets: str | Path | None = None,
+        path_map: Mapping[str, str] | None = None,
+    ) -> Workflow:
+        """A workflow of ours, or a Sparkflows export, for which the last two are."""
+        source, options = read_workflow(path), ExportOptions(datasets, path_map or {})
+        return cls.parse(source.content, source.name, parameters, options)
 
     @classmethod
-    def parse(cls, content: bytes, name: str, parameters: Parameters = None) -> Workflow:
+    def parse(
+        cls,
+        content: bytes,
+        name: str,
+        parameters: Parameters = None,
+        export_options: ExportOptions | None = None,
+    ) -> Workflow:
         """From a file's bytes. Faults are given with `name` and their line."""
-        return cls(parse_json(content, name), parameters, SourceFile(name, content))
+        return cls(parse_json(content, name), parameters, SourceFile(name, content), export_options)
 
     @classmethod
     def from_dict(cls, content: Mapping[str, Any]) -> Workflow:
@@ -70,7 +113,25 @@ class Workflow:
 
     def graph(self, parameters: Parameters = None) -> Graph:
         with self.located():
-            return replace(graph_of(self._content, parameters or {}), name=self.name)
+            translation = self._translated(parameters)
+            content, given = (
+                (translation.content, None) if translation else (self._content, parameters)
+            )
+            return replace(graph_of(content, given or {}), name=self.name)
+
+    def output(self, name: str, graph: Graph) -> Ref:
+        """A node or a port. The nodes of an export are also found by the ids they have there."""
+        return graph.find(self.translation.outputs.get(name, name) if self.translation else name)
+
+    def _translated(self, parameters: Parameters) -> Translation | None:
+        """An export's parameters can stand anywhere, so it is translated for each set of them."""
+        if self._export is None:
+            return None
+        from fire_nodes.importers.sparkflows.translate import translate
+
+        options = self._export_options
+        given = {"fire.wfe.id": options.job_id, **(parameters or {})}
+        return translate(self._export, given, options.datasets, options.path_map)
 
     def run(
         self,
@@ -97,6 +158,8 @@ class Workflow:
             failed = error.report or replace(unstarted, status="failed", error=str(error))
             error.report = self._described(failed)
             raise
+        _print_out(graph, report, keep_rows=samples > 0)
+        report.warnings += self.translation.warnings if self.translation else []
         return self._described(report)
 
     def dataframe(
@@ -112,7 +175,7 @@ class Workflow:
         They are in table order if `ordered` is true or the workflow keeps track of it anyway.
         """
         graph = self.graph(parameters)
-        output = graph.find(node)
+        output = self.output(node, graph)
         graph = graph.upstream_of([output])
         spark = spark or _active_session() or _started(graph, SessionOptions(), writes=False)
         with reading(graph, spark):
@@ -173,6 +236,16 @@ class Report(RunReport):
         from fire_nodes.display.page import fragment
 
         return fragment(self)
+
+
+def _print_out(graph: Graph, report: RunReport, *, keep_rows: bool) -> None:
+    for id, sink in graph.sinks.items():
+        if isinstance(sink, Print) and report.nodes[id].sample:
+            from fire_nodes.display.printouts import print_out
+
+            print_out(graph.secrets.hidden(sink.title), sink, report.nodes[id])
+            if not keep_rows:
+                report.nodes[id].sample = None
 
 
 def report_file(path: str | Path) -> Path:

@@ -19,6 +19,7 @@ def main(arguments: list[str] | None = None) -> None:
     log.handlers = [logging.StreamHandler()]
     log.setLevel(logging.INFO)
     try:
+        arguments = _as_ours(arguments)
         _application(arguments)(arguments, prog_name="fire-nodes")
     except FireNodesError as error:
         if "--verbose" in arguments:
@@ -26,6 +27,23 @@ def main(arguments: list[str] | None = None) -> None:
         for fault in error.faults:
             print(f"Error: {fault}", file=sys.stderr)
         sys.exit(2 if isinstance(error, WorkflowError) else 1)
+
+
+def _as_ours(arguments: list[str]) -> list[str]:
+    """Takes a call as Sparkflows' jobs make it: with `--workflow-file`, and perhaps no command."""
+    if not any(word.partition("=")[0] == "--workflow-file" for word in arguments):
+        return arguments
+    from argparse import ArgumentParser
+
+    parser = ArgumentParser("fire-nodes", add_help=False, allow_abbrev=False)
+    for option in ("--workflow-file", "--postback-url", "--debug"):
+        parser.add_argument(option)
+    theirs, ours = parser.parse_known_args(arguments)
+    if theirs.postback_url:
+        print("Warning: nothing is sent to --postback-url. Use --report.", file=sys.stderr)
+    command = "run" if arguments[0].startswith("-") else ours.pop(0)
+    verbose = ["--verbose"] if (theirs.debug or "").lower() == "true" else []
+    return [command, theirs.workflow_file, *verbose, *ours]
 
 
 def _application(arguments: list[str]) -> typer.Typer:

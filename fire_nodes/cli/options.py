@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from fire_nodes.api import Workflow
+from fire_nodes.api import ExportOptions, Workflow
 from fire_nodes.core.errors import WorkflowError
 from fire_nodes.engine.workflow_files import read_workflow
 
@@ -22,6 +22,19 @@ Remote = Annotated[
     str | None, typer.Option(help="A Spark Connect server, such as sc://host:15002.")
 ]
 Verbose = Annotated[bool, typer.Option("--verbose", help="Show Spark's log and stack traces.")]
+Datasets = Annotated[
+    str | None, typer.Option(metavar="DIR", help="Dataset definitions, for a Sparkflows export.")
+]
+PathMap = Annotated[
+    list[str] | None, typer.Option(metavar="OLD=NEW", help="Move an export's paths by prefix.")
+]
+JobId = Annotated[str | None, typer.Option(metavar="N", help="An export's ${fire.wfe.id}.")]
+
+
+def export_options(
+    datasets: str | None, path_map: list[str] | None, job_id: str | None = None
+) -> ExportOptions:
+    return ExportOptions(datasets, pairs(path_map, "--path-map"), job_id)
 
 
 def pairs(given: list[str] | None, option: str) -> dict[str, str]:
@@ -33,7 +46,10 @@ def pairs(given: list[str] | None, option: str) -> dict[str, str]:
 
 
 def loaded(
-    file: str, variables: list[str] | None, conf: list[str] | None = None
+    file: str,
+    variables: list[str] | None,
+    conf: list[str] | None = None,
+    export: ExportOptions | None = None,
 ) -> tuple[Workflow, dict[str, str]]:
     """The workflow that a command was given, and its parameters.
 
@@ -41,4 +57,4 @@ def loaded(
     """
     parameters = pairs(variables, "--var")
     source = read_workflow(file, pairs(conf, "--conf"))
-    return Workflow.parse(source.content, source.name, parameters), parameters
+    return Workflow.parse(source.content, source.name, parameters, export), parameters

@@ -8,7 +8,7 @@ from fire_nodes.core.names import col
 from fire_nodes.core.spark import Column, DataFrame, F, T, sql
 from fire_nodes.core.table import Table
 from fire_nodes.engine.planner import column_types
-from fire_nodes.engine.samples import shown
+from fire_nodes.nodes.first_rows import shown
 from fire_nodes.nodes.profiling import majority_types
 
 _COMMONEST = 3

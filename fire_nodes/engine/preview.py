@@ -9,7 +9,7 @@ from fire_nodes.core.table import Table
 from fire_nodes.engine.column_profile import ColumnProfile, profiled
 from fire_nodes.engine.context import RunContext
 from fire_nodes.engine.planner import Plan, reading
-from fire_nodes.engine.samples import first_rows
+from fire_nodes.nodes.first_rows import first_rows
 from fire_nodes.workflow.graph import Graph, Ref
 
 

@@ -1,27 +1,9 @@
-"""The first rows of a table, as text."""
-
-from __future__ import annotations
+"""The first rows of each node, for a run's report."""
 
 from fire_nodes.core.errors import FireNodesError
-from fire_nodes.core.names import col
-from fire_nodes.core.report import Sample
-from fire_nodes.core.spark import Column, F, T
-from fire_nodes.core.table import Table
-from fire_nodes.engine.planner import Plan, column_types
-from fire_nodes.nodes.to_text import as_text
+from fire_nodes.engine.planner import Plan
+from fire_nodes.nodes.first_rows import first_rows
 from fire_nodes.workflow.graph import Ref
-
-
-def first_rows(table: Table, count: int) -> Sample:
-    keys = table.order.expressions() if table.order else []
-    df = table.df.orderBy(*keys) if keys else table.df
-    texts = [shown(col(name), table.types[name]) for name in table.columns]
-    return Sample(column_types(table), list(map(list, df.limit(count).select(*texts).collect())))
-
-
-def shown(value: Column, kind: T.DataType) -> Column:
-    """Spark makes the text, because Python would move timestamps to the machine's time zone."""
-    return F.hex(value) if isinstance(kind, T.BinaryType) else as_text(value, kind)
 
 
 def sample_nodes(plan: Plan, count: int) -> None:

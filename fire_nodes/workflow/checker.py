@@ -14,8 +14,9 @@ from fire_nodes.core.node import Combiner, Node, Sink, Source
 from fire_nodes.core.on_error import REJECTS
 from fire_nodes.core.sql import as_text
 from fire_nodes.core.validation import faults_of
+from fire_nodes.nodes.printing import STANDARD_OUTPUT
 from fire_nodes.workflow.catalog import find_node_type, node_types
-from fire_nodes.workflow.document import MAX_NODES, Document, Parameter, Wiring
+from fire_nodes.workflow.document import MAX_NODES, Document, Parameter, Wiring, is_export
 from fire_nodes.workflow.graph import Graph, Ref, Vertex
 from fire_nodes.workflow.parameters import Parameters
 
@@ -46,6 +47,10 @@ def graph_of(content: Any, given: Mapping[str, object]) -> Graph:
 
 class _Checker:
     def __init__(self, content: Any, given: Mapping[str, object], *, allow_unset: bool) -> None:
+        if is_export(content):
+            raise WorkflowError(
+                "This is a Sparkflows export. Use `fire-nodes convert` on it first."
+            )
         if not isinstance(content, dict):
             raise WorkflowError('A workflow is a JSON object, such as {"nodes": [...]}.')
         nodes = content["nodes"] if isinstance(content.get("nodes"), list) else []
@@ -155,6 +160,8 @@ class _Checker:
         writers: dict[str, str] = {}
         for draft in self.drafts.values():
             if not isinstance(draft.node, Sink) or "${" in draft.node.target:
+                continue
+            if draft.node.target == STANDARD_OUTPUT:
                 continue
             target = normpath(draft.node.target) + "/"
             for other, id in writers.items():

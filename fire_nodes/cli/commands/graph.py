@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from fire_nodes.cli.options import Variables, WorkflowFile, loaded
+from fire_nodes.cli.options import Datasets, Variables, WorkflowFile, export_options, loaded
 
 
 class Notation(str, Enum):
@@ -16,8 +16,9 @@ class Notation(str, Enum):
 def graph(
     file: WorkflowFile,
     var: Variables = None,
+    datasets: Datasets = None,
     format: Annotated[Notation, typer.Option(case_sensitive=False)] = Notation.mermaid,
 ) -> None:
     """Print a workflow's graph as Mermaid or SVG."""
-    workflow, _ = loaded(file, var)
+    workflow, _ = loaded(file, var, export=export_options(datasets, None))
     print(workflow.to_svg() if format is Notation.svg else workflow.to_mermaid())

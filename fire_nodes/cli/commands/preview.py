@@ -14,12 +14,16 @@ import typer
 
 from fire_nodes.api import Workflow, session_for, with_settings
 from fire_nodes.cli.options import (
+    Datasets,
+    JobId,
     Master,
+    PathMap,
     Remote,
     SparkSettings,
     Variables,
     Verbose,
     WorkflowFile,
+    export_options,
     loaded,
     pairs,
 )
@@ -67,6 +71,9 @@ def preview(
     conf: SparkSettings = None,
     master: Master = None,
     remote: Remote = None,
+    datasets: Datasets = None,
+    path_map: PathMap = None,
+    job_id: JobId = None,
     verbose: Verbose = False,
 ) -> None:
     """Show a node's rows and types. Nothing is written."""
@@ -77,9 +84,12 @@ def preview(
     if watch and not Path(file).is_file():
         raise WorkflowError(f"--watch needs a file on this machine, and '{file}' is none.")
     options = SessionOptions(master, pairs(conf, "--conf"), verbose=verbose, remote=remote)
+    export = export_options(datasets, path_map, job_id)
     with _WarmSpark(options) as warm:
         request = Request(rows, column or (), profile)
-        viewer = _Viewer(file, lambda: loaded(file, var, conf), node or (), request, format, warm)
+        viewer = _Viewer(
+            file, lambda: loaded(file, var, conf, export), node or (), request, format, warm
+        )
         if watch:
             viewer.watch()
         else:
@@ -115,7 +125,8 @@ class _Viewer:
     def look(self) -> list[Preview]:
         workflow, parameters = self.load()
         graph = with_settings(workflow.graph(parameters), self.warm.options)
-        outputs = list(map(graph.find, self.nodes or [workflow.to_dict()["nodes"][-1]["id"]]))
+        names = self.nodes or [workflow.to_dict()["nodes"][-1]["id"]]
+        outputs = [workflow.output(name, graph) for name in names]
         graph = graph.upstream_of(outputs)
         with workflow.located():
             return previews(graph, self.warm.session(graph), outputs, self.request)

@@ -8,12 +8,16 @@ import typer
 
 from fire_nodes.api import Report, report_file
 from fire_nodes.cli.options import (
+    Datasets,
+    JobId,
     Master,
+    PathMap,
     Remote,
     SparkSettings,
     Variables,
     Verbose,
     WorkflowFile,
+    export_options,
     loaded,
     pairs,
 )
@@ -43,12 +47,15 @@ def run(
     run_key: RunKey = None,
     report: ReportFile = None,
     report_samples: ReportSamples = 0,
+    datasets: Datasets = None,
+    path_map: PathMap = None,
+    job_id: JobId = None,
     verbose: Verbose = False,
 ) -> None:
     """Run a workflow."""
     destination = _destination(report, report_samples, file)
     try:
-        workflow, parameters = loaded(file, var, conf)
+        workflow, parameters = loaded(file, var, conf, export_options(datasets, path_map, job_id))
         outcome = workflow.run(
             parameters=parameters,
             run_key=run_key,

@@ -1,17 +1,22 @@
 """`fire-nodes validate`."""
 
+import sys
 from typing import Annotated
 
 import typer
 
 from fire_nodes.api import Workflow, session_for, with_settings
 from fire_nodes.cli.options import (
+    Datasets,
+    JobId,
     Master,
+    PathMap,
     Remote,
     SparkSettings,
     Variables,
     Verbose,
     WorkflowFile,
+    export_options,
     loaded,
     pairs,
 )
@@ -33,10 +38,15 @@ def validate(
     conf: SparkSettings = None,
     master: Master = None,
     remote: Remote = None,
+    datasets: Datasets = None,
+    path_map: PathMap = None,
+    job_id: JobId = None,
     verbose: Verbose = False,
 ) -> None:
     """Check a workflow's fields and graph, without starting Java."""
-    workflow, parameters = loaded(file, var, conf)
+    workflow, parameters = loaded(file, var, conf, export_options(datasets, path_map, job_id))
+    for warning in workflow.translation.warnings if workflow.translation else []:
+        print(printable(f"Warning: {warning}"), file=sys.stderr)
     if columns:
         options = SessionOptions(master, pairs(conf, "--conf"), verbose=verbose, remote=remote)
         _follow_columns(workflow, parameters, options)

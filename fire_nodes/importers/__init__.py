@@ -1,0 +1,1 @@
+"""Other tools' workflows, translated to ours. Nothing here runs anything."""

@@ -1,0 +1,1 @@
+"""Sparkflows ("Fire") exports."""

@@ -1,0 +1,96 @@
+"""Sparkflows' types, and the date patterns that its engine reads leniently."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from fire_nodes.importers.sparkflows.fields import chosen
+from fire_nodes.importers.sparkflows.flow import Node
+from fire_nodes.importers.translation import sql_name
+
+TYPES = {
+    **{name: name for name in ("string", "boolean", "float", "double", "date", "timestamp")},
+    "byte": "tinyint",
+    "short": "smallint",
+    "int": "int",
+    "integer": "int",
+    "long": "bigint",
+    "decimal": "decimal(38,18)",
+}
+MOMENTS = ("date", "timestamp")
+NESTED = ("struct", "array", "map", "binary")
+
+_PATTERN_PART = re.compile(r"'[^']*'|([A-Za-z])\1*|.")
+_NUMERIC = {"d", "dd", "M", "MM", "H", "HH", "h", "hh", "m", "mm", "s", "ss", "yy", "yyyy"}
+
+
+def spark_type(written: str, name: str) -> str:
+    if re.fullmatch(r"(?i)decimal\(\d+, ?\d+\)", written):
+        return written.lower()
+    return chosen(re.sub("(?i)type$", "", written), TYPES, name)
+
+
+def convert(
+    node: Node,
+    columns: Sequence[Sequence[str]],
+    on_error: Literal["null", "skipRow"] | None = "null",
+    *,
+    or_iso: bool = False,
+) -> None:
+    """Converts text in place, by rows of name, Spark type and date pattern."""
+    node.declare({name: kind for name, kind, _ in columns})
+    others = ["yyyy-MM-dd[ HH:mm:ss]"] if or_iso else []
+    conversions = {n: _conversion(node, k, p, others) for n, k, p in columns if k != "string"}
+    if conversions:
+        node.add("Cast", "types", columns=conversions, onError=on_error)
+    # Spark puts every two-digit year after 2000, and Java's old parser at most 20 years ahead.
+    short_years = [n for n, kind, p in columns if kind in MOMENTS and "yy" in _parts(p.lower())]
+    node.compute(
+        {
+            column: f"if({name} > current_date + INTERVAL 20 YEARS, "
+            f"{name} - INTERVAL 100 YEARS, {name})"
+            for column, name in zip(short_years, map(sql_name, short_years), strict=True)
+        }
+    )
+
+
+def _conversion(node: Node, kind: str, pattern: str, others: Sequence[str]) -> Any:
+    if kind.startswith("decimal") or (kind == "date" and not pattern.strip()):
+        return {"type": kind, "round": True}
+    if kind not in MOMENTS or not pattern.strip():
+        return kind
+    parts = _loosened(_as_meant(node, _parts(pattern.strip())))
+    if not {"H", "h"} & {part[0] for part in parts} and kind == "date":
+        parts.append("[ H:m[:s]]")  # The old parser does not mind what follows its pattern.
+    formats = ["".join(parts), *others]
+    if "yy" in parts:
+        formats.append("".join("yyyy" if part == "yy" else part for part in parts))
+    conversion = {"type": kind, "format": formats if formats[1:] else formats[0]}
+    return conversion | ({"round": True} if kind == "date" else {})
+
+
+def _parts(pattern: str) -> list[str]:
+    return [found[0] for found in _PATTERN_PART.finditer(pattern)]
+
+
+def _as_meant(node: Node, parts: list[str]) -> list[str]:
+    """Corrects letters that cannot be what their author meant."""
+    letters = {part[0] for part in parts}
+    meant = {"YYYY": "yyyy", "YY": "yy"}
+    if letters & {"M", "m"}:
+        meant["DD"] = "dd"
+    if letters & {"d", "D"} and not letters & {"M", "H", "h"}:
+        meant |= {"mm": "MM", "m": "M"}
+    corrected = [meant.get(part, part) for part in parts]
+    if corrected != parts:
+        node.warn(f"has the date pattern {''.join(parts)}, which is read as {''.join(corrected)}.")
+    return [p.upper() if p in ("h", "hh") and "a" not in letters else p for p in corrected]
+
+
+def _loosened(parts: list[str]) -> list[str]:
+    """`dd` also reads one digit, wherever a separator shows where the number ends."""
+    beside = zip(["", *parts], parts, [*parts[1:], ""], strict=False)
+    return [
+        part[0] if part in _NUMERIC and part[0] != "y" and not {left, right} & _NUMERIC else part
+        for left, part, right in beside
+    ]

@@ -1,0 +1,138 @@
+"""A node's settings, which the editor writes as strings and the engine as JSON values."""
+
+import json
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+from fire_nodes.core.errors import listing
+from fire_nodes.core.sql import as_text
+from fire_nodes.importers.sparkflows.variables import Variables
+from fire_nodes.importers.translation import Refusal
+
+Meaning = TypeVar("Meaning")
+
+# These steer the editor, its previews or Spark's caching, or record the result's columns.
+_WITHOUT_EFFECT = {
+    *("storageLevel", "title", "description", "displayDataType", "outputColMLTypes"),
+    *("limitInputRecords", "dataSampling", "selectiveSamplingExpression"),
+    *("outputColNames", "outputColTypes", "outputColFormats", "schema"),
+}
+_UNSET = {"", "[]", "{}", "false", "default", "none"}
+
+
+class Fields:
+    """Reads settings as native text, and knows which ones nobody has read."""
+
+    def __init__(self, settings: Mapping[str, Any], variables: Variables) -> None:
+        self.settings = dict(settings)
+        self.variables = variables
+        self._read: set[str] = set()
+
+    def raw(self, name: str) -> str:
+        self._read.add(name)
+        return _written(self.settings.get(name))
+
+    def text(self, name: str, default: str | None = None) -> str:
+        """With parameters filled in. Without a default the setting is required."""
+        return self.variables.filled(self._given(name, default))
+
+    def live(self, name: str, default: str | None = None) -> str:
+        """With parameters left as parameters."""
+        return self.variables.kept(self._given(name, default))
+
+    def sql(self, name: str, default: str | None = None) -> str:
+        return self.as_sql(self._given(name, default))
+
+    def as_sql(self, text: str) -> str:
+        return self.variables.kept(text.replace("\r\n", "\n").strip(), is_sql=True)
+
+    def flag(self, name: str, default: bool = False) -> bool:
+        return self.choice(name, {"true": True, "false": False}, as_text(default))
+
+    def number(self, name: str, default: float | None = None) -> int | float:
+        return as_number(self.text(name, None if default is None else str(default)), name)
+
+    def choice(
+        self, name: str, meanings: Mapping[str, Meaning], default: str | None = None
+    ) -> Meaning:
+        return chosen(self.text(name, default), meanings, name)
+
+    def names(self, name: str, *, required: bool = False) -> list[str]:
+        """A JSON list or a comma list, without its blank items."""
+        found = [self.variables.filled(item) for item in self.items(name) if item.strip()]
+        if required and not found:
+            raise Refusal(f"'{name}' lists nothing. Set it in the editor.")
+        return found
+
+    def table(self, *columns: str, **treatments: Callable[[str], str]) -> list[list[str]]:
+        """Aligned lists as rows, without those whose first cell is blank.
+
+        Parameters are filled in, except in columns that are given a treatment of their own.
+        """
+        lists = [
+            list(map(treatments.get(name, self.variables.filled), self.items(name)))
+            for name in columns
+        ]
+        rows = (
+            [cells[n] if n < len(cells) else "" for cells in lists] for n in range(len(lists[0]))
+        )
+        return [row for row in rows if row[0].strip()]
+
+    def items(self, name: str) -> list[str]:
+        text = self.raw(name).strip()
+        if not text.startswith("["):
+            return [item.strip() for item in text.split(",")] if text else []
+        try:
+            return list(map(_written, json.loads(text)))
+        except ValueError:
+            raise Refusal(f"'{name}' is not a JSON list: {text}") from None
+
+    def ignore(self, *names: str) -> None:
+        """For settings that cannot change the rows."""
+        self._read.update(names)
+
+    def refuse(self, *names: str) -> None:
+        """For settings that would change the result, and that have no translation."""
+        if used := [f"{name}={self.raw(name)}" for name in names if self.is_set(name)]:
+            raise Refusal(f"The setting {listing(used)} is not supported. Turn it off.")
+
+    def is_set(self, name: str) -> bool:
+        return _written(self.settings.get(name)).strip().lower() not in _UNSET
+
+    def unread(self) -> list[str]:
+        known = self._read | _WITHOUT_EFFECT
+        return [name for name in self.settings if name not in known and self.is_set(name)]
+
+    def _given(self, name: str, default: str | None) -> str:
+        if not (text := self.raw(name)) and default is None:
+            raise Refusal(f"'{name}' is not set. Set it in the editor.")
+        return text or default or ""
+
+
+def chosen(word: str, meanings: Mapping[str, Meaning], name: str) -> Meaning:
+    """What a keyword means, whatever its letter case, blanks and underscores."""
+    for keyword, meaning in meanings.items():
+        if squashed(keyword) == squashed(word):
+            return meaning
+    raise Refusal(f"'{word}' is not supported for '{name}'. Use one of {listing(meanings, 20)}.")
+
+
+def as_flag(word: str, name: str, default: bool) -> bool:
+    return chosen(word, {"true": True, "false": False, "": default}, name)
+
+
+def as_number(text: str, name: str) -> int | float:
+    try:
+        return int(text) if text.strip().lstrip("+-").isdigit() else float(text)
+    except ValueError:
+        raise Refusal(f"'{name}' must be a number, not '{text}'.") from None
+
+
+def squashed(word: str) -> str:
+    return word.lower().replace("_", "").replace(" ", "")
+
+
+def _written(value: Any) -> str:
+    if value is None:
+        return ""
+    return json.dumps(value) if isinstance(value, list | dict) else as_text(value)

@@ -1,0 +1,178 @@
+"""What a mapping works with: one node of the export, and the workflow that is being written."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple
+
+from fire_nodes.core.names import folded
+from fire_nodes.core.sql import code_of
+from fire_nodes.importers.sparkflows.export import ExportNode, Wiring
+from fire_nodes.importers.sparkflows.fields import Fields, chosen
+from fire_nodes.importers.sparkflows.surroundings import Surroundings
+from fire_nodes.importers.sparkflows.variables import Variables
+from fire_nodes.importers.translation import NodeList, Refusal, removal, sql_name
+
+
+@dataclass
+class Flow:
+    wiring: Wiring
+    variables: Variables
+    surroundings: Surroundings
+    native: NodeList = field(default_factory=NodeList)
+    warnings: list[str] = field(default_factory=list)
+    # Their engine is Spark 3, where a failed cast or a division by zero gives null.
+    spark: dict[str, Any] = field(default_factory=lambda: {"spark.sql.ansi.enabled": False})
+    views: dict[str, str] = field(default_factory=dict)
+    """The output behind each temporary table, which later queries can still name."""
+    specified: dict[str, str] = field(default_factory=dict)
+    """The parameters that nodes set."""
+    counts: dict[str, str] = field(default_factory=dict)
+    """The output that each variable of a Count node counts."""
+
+    def downstream(self, id: str) -> list[ExportNode]:
+        reached = {id}
+        for node in self.wiring.nodes:
+            if any(edge.source in reached for edge in self.wiring.incoming[node.id]):
+                reached.add(node.id)
+        return [node for node in self.wiring.nodes if node.id in reached - {id}]
+
+
+class Node(Fields):
+    """A node of the export. Its mapping adds native nodes, each of which feeds the next."""
+
+    def __init__(self, source: ExportNode, flow: Flow, inputs: Sequence[str]) -> None:
+        super().__init__(source.settings, flow.variables)
+        self.source = source
+        self.flow = flow
+        self.inputs = list(inputs)
+        """What the next native node reads; in the end, the result."""
+        self.branches: dict[int, str] = {}
+        """The output for each outgoing edge, by its place, if they differ."""
+        self.types: dict[str, str] = {}
+        """What is known of the columns' types from schemas and casts, by folded name."""
+        self.label = source.label
+        """What the native ids are made from."""
+        self._added = 0
+
+    def add(self, kind: str, purpose: str = "", /, **fields: Any) -> str:
+        suffix = purpose or (kind if self._added else "")
+        inputs: list[str] = []
+        for ref in self.inputs:
+            # A native node takes no input twice, so it gets that one under a second name.
+            again = ref in inputs and self.flow.native.add(ref, "Filter", [ref], condition="true")
+            inputs.append(again or ref)
+        self.inputs = [self.flow.native.add(f"{self.label} {suffix}", kind, inputs, **fields)]
+        self._added += 1
+        return self.inputs[0]
+
+    def compute(self, columns: Mapping[str, str]) -> None:
+        if columns:
+            self.add("Expression", columns=dict(columns))
+
+    def keep(self, condition: str) -> str:
+        return self.add("Filter", condition=condition)
+
+    def drop(self, columns: Sequence[str]) -> None:
+        if columns:
+            self.add("RemoveColumns", **removal(columns))
+
+    def query(self, query: str, tables: Sequence[str] = ("data",)) -> str:
+        return self.add("Sql", tables=list(tables), query=query)
+
+    def user_query(self, query: str, tables: Sequence[str]) -> None:
+        """It may also name the temporary tables of earlier nodes."""
+        if len(tables) < len(self.inputs):
+            raise Refusal(f"It has {len(self.inputs)} inputs, and names {len(tables)} tables.")
+        own = dict(zip(map(folded, tables), self.inputs, strict=False))
+        words = set(re.findall(r"\w+", folded(code_of(query.replace("`", " ")))))
+        earlier = {n: ref for n, ref in self.flow.views.items() if n in words and n not in own}
+        self.flow.views |= own
+        if not (own or earlier):
+            raise Refusal("Its query has no input. Connect one, such as a Hive dataset.")
+        names = [*tables[: len(self.inputs)], *earlier]
+        self.inputs += earlier.values()
+        self.query(query, names)
+
+    def with_figures(self, figures: Mapping[str, str]) -> None:
+        """Adds aggregates of the whole table to every row. A window would do it in one task."""
+        parts = ", ".join(f"{figure} AS {sql_name(name)}" for name, figure in figures.items())
+        rows = self.inputs[0]
+        self.inputs = [rows, self.query(f"SELECT {parts} FROM data")]
+        self.add("Join", how="cross", broadcast=True)
+
+    def fork(self, ports: Mapping[str, Callable[[], object]]) -> None:
+        """Gives each outgoing edge the port that it names, or else the next one that is free."""
+        edges = self.flow.wiring.outgoing[self.source.id]
+        own_names = dict(zip(ports, ports, strict=True))
+        named = {
+            place: chosen(edge.source_anchor, own_names, "sourceAnchor")
+            for place, edge in enumerate(edges)
+            if edge.source_anchor
+        }
+        free = (port for port in ports if port not in named.values())
+        inputs, made = self.inputs, {}
+        for place in range(len(edges) or 1):
+            if (port := named.get(place) or next(free, None)) is None:
+                raise Refusal(f"It has {len(ports)} outputs and {len(edges)} edges. Remove some.")
+            if port not in made:
+                self.inputs = list(inputs)
+                ports[port]()
+                made[port] = self.inputs[0]
+            self.branches[place] = made[port]
+        self.inputs = [self.branches[0]]
+
+    def fork_to(self, outputs: Mapping[str, str]) -> None:
+        """The same, for ports that a native node has already."""
+        self.fork({port: partial(setattr, self, "inputs", [ref]) for port, ref in outputs.items()})
+
+    def path(self, name: str = "path") -> str:
+        written = self._given(name, None).strip()
+        moved = self.flow.surroundings.moved
+        if moved(written) == written and "$" in written:
+            # The prefix to move may be inside a parameter.
+            filled = re.sub(
+                r"\$\{([^{}]*)\}", lambda m: self.variables.value(m[1]) or m[0], written
+            )
+            written = written if moved(filled) == filled else filled
+        return self.variables.kept(moved(written))
+
+    def type_of(self, column: str) -> str | None:
+        return self.types.get(folded(column))
+
+    def declare(self, types: Mapping[str, str]) -> None:
+        self.types |= {folded(column): kind for column, kind in types.items()}
+
+    def forget(self, columns: Sequence[str]) -> None:
+        """For columns whose new type only Spark can tell."""
+        for column in columns:
+            self.types.pop(folded(column), None)
+
+    def warn(self, text: str) -> None:
+        self.flow.warnings.append(f"'{self.source.label}' (node {self.source.id}) {text}")
+
+
+class Translator(NamedTuple):
+    apply: Callable[[Node], object]
+    becomes: str
+    """The native nodes, for the documentation."""
+    inputs: int | None
+    """How many it needs. None stands for any number, and 0 for a source."""
+
+
+TRANSLATORS: dict[str, Translator] = {}
+
+
+def translates(
+    classes: str, becomes: str, inputs: int | None = 1
+) -> Callable[[Callable[[Node], None]], Callable[[Node], None]]:
+    """Registers a mapping for some classes, given with blanks between them."""
+
+    def registered(apply: Callable[[Node], None]) -> Callable[[Node], None]:
+        TRANSLATORS.update(dict.fromkeys(classes.split(), Translator(apply, becomes, inputs)))
+        return apply
+
+    return registered

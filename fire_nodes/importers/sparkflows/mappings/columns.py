@@ -1,0 +1,101 @@
+"""Choosing, naming and converting columns."""
+
+from collections.abc import Sequence
+
+from fire_nodes.importers.sparkflows.casting import MOMENTS, convert, spark_type
+from fire_nodes.importers.sparkflows.fields import as_flag
+from fire_nodes.importers.sparkflows.flow import Node, translates
+from fire_nodes.importers.translation import sql_name
+
+
+@translates("etl.NodeColumnFilter", "SelectColumns")
+def column_filter(node: Node) -> None:
+    node.add("SelectColumns", columns=node.names("outputCols", required=True))
+
+
+@translates("etl.NodeDropColumns", "RemoveColumns")
+def drop_columns(node: Node) -> None:
+    node.drop(node.names("dropCols"))
+
+
+@translates("etl.NodeColumnsRename", "RenameColumns")
+def rename(node: Node) -> None:
+    node.refuse("bulkType")
+    _rename(node, node.table("currentColNames", "newColNames"))
+
+
+def _rename(node: Node, pairs: Sequence[Sequence[str]]) -> None:
+    if names := {old: new for old, new in pairs if new.strip() and new != old}:
+        node.add("RenameColumns", names=names)
+        node.declare({new: kind for old, new in names.items() if (kind := node.type_of(old))})
+
+
+@translates("etl.NodeSelect", "SelectColumns, Expression, RenameColumns")
+def select(node: Node) -> None:
+    rows = node.table("inputCols", "renameCols", "colType")
+    dropped = node.names("dropInputCols")
+    rows = [row for row in rows if row[0] not in dropped]
+    if not node.flag("inputColumnPropagation") and rows:
+        node.add("SelectColumns", columns=[column for column, *_ in rows])
+    else:
+        node.drop(dropped)
+    cast_columns(node, [(column, kind, column) for column, _, kind in rows if kind], "colType")
+    _rename(node, [row[:2] for row in rows])
+
+
+@translates("etl.NodeSortColumns", "SelectColumns")
+def sort_columns(node: Node) -> None:
+    node.add("SelectColumns", columns=node.names("sortColumnNames", required=True), keepRest=True)
+
+
+def cast_columns(node: Node, casts: Sequence[tuple[str, str, str]], field: str) -> None:
+    """By Spark's cast, which cuts a fraction off where the Cast node would refuse it."""
+    types = {output: spark_type(kind, field) for _, kind, output in casts}
+    node.compute({out: f"cast({sql_name(column)} AS {types[out]})" for column, _, out in casts})
+    node.declare(types)
+
+
+def _output(column: str, replaces: bool) -> str:
+    return column if replaces else f"{column}-new"
+
+
+@translates("etl.NodeCastColumnType", "Expression")
+def cast(node: Node) -> None:
+    kind, replaces = node.text("outputColType", "STRING"), node.flag("replaceExistingCols", True)
+    cast_columns(
+        node, [(c, kind, _output(c, replaces)) for c in node.names("inputCols")], "outputColType"
+    )
+
+
+@translates("etl.NodeMultiCastColumnType etl.NodeMultiCastColumnType2", "Expression, Cast")
+def cast_each(node: Node) -> None:
+    casts, dates = [], []
+    fields = ("inputColNames", "outputColTypes", "replaceExistingCols", "formats")
+    for column, kind, replaces, pattern in node.table(*fields):
+        output = _output(column, as_flag(replaces, "replaceExistingCols", True))
+        if pattern.strip() and spark_type(kind, "outputColTypes") in MOMENTS:
+            dates.append([column, pattern, output, kind])
+        else:
+            casts.append((column, kind, output))
+    cast_columns(node, casts, "outputColTypes")
+    parse_dates(node, dates)
+
+
+def parse_dates(node: Node, rows: Sequence[Sequence[str]]) -> None:
+    """By rows of column, pattern, output and type."""
+    node.compute({out or column: f"string({sql_name(column)})" for column, _, out, _ in rows})
+    convert(node, [[out or c, spark_type(kind or "DATE", "type"), p] for c, p, out, kind in rows])
+
+
+@translates("etl.NodeExplode", "Expression")
+def explode(node: Node) -> None:
+    node.compute({f"{c}_explode": f"explode({sql_name(c)})" for c in node.names("inputCols")})
+
+
+@translates("etl.NodeFlatten", "Expression")
+def flatten(node: Node) -> None:
+    node.ignore("ids")
+    for path, name, kind in node.table("values1", "values2", "values3"):
+        member = ".".join(map(sql_name, path.split(".")))
+        value = f"cast({member} AS {spark_type(kind, 'values3')})" if kind else member
+        node.compute({name or path.replace(".", "_"): value})

@@ -1,0 +1,126 @@
+"""An export's parameters and macros, which its engine substitutes as text."""
+
+import re
+from collections.abc import Mapping
+from datetime import datetime, timedelta, timezone
+from typing import Any
+
+from fire_nodes.core.sql import as_text, code_of
+from fire_nodes.importers.translation import Refusal, verbatim
+
+_REFERENCE = re.compile(r"\$\{([^{}]*)\}|\$([A-Za-z_]\w*)|\$(?=\{)")
+_MOMENT = re.compile(
+    r"fire\.(?:macros\.[dt]s_add\(\s*)?(ds|ts|ds_nodash)(?:\s*,\s*([-+]?\d+)\s*\))?"
+)
+_FORMATS = {"ds": "%Y-%m-%d", "ds_nodash": "%Y%m%d", "ts": "%Y-%m-%d %H:%M:%S"}
+_DEEPEST = 20
+
+
+def own_parameters(text: str) -> dict[str, str]:
+    """The values in `--var a=1 --var b='X','Y Z'`, whose quotes and blanks belong to them."""
+    pairs = (part.partition("=") for part in re.split(r"(?:\A|\s)--var\s", text)[1:])
+    return {name.strip(): value.strip() for name, equals, value in pairs if equals}
+
+
+class Variables:
+    """Substitutes values, or keeps them as native parameters where those can do the same."""
+
+    def __init__(self, defaults: Mapping[str, str], given: Mapping[str, object]) -> None:
+        self.given = {
+            name: as_text(value) if isinstance(value, bool) else str(value)
+            for name, value in given.items()
+            if value is not None
+        }
+        self.defaults = dict(defaults)
+        self.fixed: set[str] = set()
+        """The names whose values were written into the workflow."""
+        self._kept: dict[str, str | None] = {}
+        self._code: set[str] = set()
+        self._now = datetime.now(timezone.utc)
+
+    def filled(self, text: str) -> str:
+        """Native text with the values in it."""
+
+        def substituted(found: re.Match[str]) -> str:
+            value = self.value(name := found[1] or found[2] or "")
+            self.fixed.update([name] * (value is not None))
+            return found[0] if value is None else value
+
+        return verbatim(_REFERENCE.sub(substituted, text))
+
+    def kept(self, text: str, *, is_sql: bool = False) -> str:
+        """Native text with parameters in it. A `${name}` without a value is a required one."""
+        masked = re.sub(r"\$(?=[{\w])", "\0", text)
+        code = code_of(masked) if is_sql else ""
+
+        def parameter(found: re.Match[str]) -> str:
+            name = (found[1] or found[2] or "").strip()
+            value = self.value(name)
+            if is_sql and code[found.start()] == " ":
+                return found[0].replace("$", "")  # In a comment.
+            if value is None and not re.fullmatch(r"[\w.-]+", found[1] or ""):
+                return "$$" if found[0] == "$" else verbatim(found[0])
+            default = self._default(name)
+            name = _native_name(name)
+            self._kept[name] = default
+            if is_sql and (code[found.start()] == "\0" or re.search(r"""['"\\]""", value or "")):
+                self._code.add(name)
+            return f"${{{name}}}"
+
+        return _REFERENCE.sub(parameter, text)
+
+    def declarations(self) -> dict[str, Any]:
+        return {
+            name: {"type": "sql", "default": default} if name in self._code else default
+            for name, default in self._kept.items()
+        }
+
+    def value(self, name: str, depth: int = 0) -> str | None:
+        if depth > _DEEPEST:
+            raise Refusal(f"The parameter '{name}' is made from itself. Give it a value.")
+        written = self.given.get(name, self.defaults.get(name))
+        if written is None:
+            return self._macro(name)
+
+        def inner(found: re.Match[str]) -> str:
+            value = self.value(found[1], depth + 1) if found[1] else None
+            return found[0] if value is None else value
+
+        return _REFERENCE.sub(inner, written)
+
+    def _default(self, name: str) -> str | None:
+        """The value, in which the run date still follows the clock."""
+        written = self.given.get(name, self.defaults.get(name))
+        if written is None:
+            if (moment := _MOMENT.fullmatch(name)) and not self._given_moment():
+                days = f"{int(moment[2]):+}" if moment[2] else ""
+                return f"${{now{days}:{_FORMATS[moment[1]]}}}"
+            return self._macro(name)
+
+        def inner(found: re.Match[str]) -> str:
+            default = self._default(found[1]) if found[1] else None
+            if default is None:
+                return "$$" if found[0] == "$" else verbatim(found[0])
+            return default
+
+        return _REFERENCE.sub(inner, written)
+
+    def _macro(self, name: str) -> str | None:
+        if moment := _MOMENT.fullmatch(name):
+            start = self._given_moment() or self._now
+            return (start + timedelta(int(moment[2] or 0))).strftime(_FORMATS[moment[1]])
+        if name.startswith("fire.macros."):
+            raise Refusal(f"The macro ${{{name}}} is not supported. Use a parameter in its place.")
+        return None
+
+    def _given_moment(self) -> datetime | None:
+        text = self.given.get("fire.ts") or self.given.get("fire.ds")
+        try:
+            return datetime.fromisoformat(text) if text else None
+        except ValueError:
+            raise Refusal(f"The run date '{text}' is not a date such as 2027-01-31.") from None
+
+
+def _native_name(name: str) -> str:
+    moment = _MOMENT.fullmatch(name)
+    return f"fire.{moment[1]}{int(moment[2]):+}" if moment and moment[2] else name

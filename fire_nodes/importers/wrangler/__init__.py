@@ -1,0 +1,1 @@
+"""CDAP Wrangler recipes."""
