@@ -1,7 +1,7 @@
 """pydantic's findings, reworded as faults."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, get_origin
 
 from pydantic import BaseModel, ValidationError
 
@@ -28,7 +28,11 @@ def _locate(finding: Mapping[str, Any], model: type[BaseModel]) -> tuple[str, li
     path = ""
     kinds: list[Any] = [model]
     fields: dict[str, Any] = {}
+    is_key = False
     for position, part in enumerate(finding["loc"], 1):
+        if is_key:  # Of a mapping, and so the user's own word.
+            path, is_key = f"{path}.{part}", False
+            continue
         if isinstance(part, int):
             path += f"[{part}]"
             continue
@@ -42,6 +46,7 @@ def _locate(finding: Mapping[str, Any], model: type[BaseModel]) -> tuple[str, li
         unknown = finding["type"] == "extra_forbidden" and position == len(finding["loc"])
         if part in fields:
             kinds = list(nested_types(fields[part]))
+            is_key = get_origin(kinds[0]) is dict
         if part in fields or part in names or unknown:
             path += f".{part}"
     return path.lstrip("."), list(fields)

@@ -1,6 +1,6 @@
 import pytest
 
-from fire_nodes import Workflow, WorkflowError
+from fire_nodes import Cast, Workflow, WorkflowError
 from tests.support import workflow
 
 READ = {"id": "read", "type": "ReadCsv", "path": "in.csv"}
@@ -82,3 +82,8 @@ def test_a_file_saved_on_windows_loads(tmp_path, encoding):
     text = '{"name": "café",\r\n"nodes": [{"id": "a", "type": "ReadCsv", "path": "a"}]}\r\n'
     (tmp_path / "job.json").write_bytes(text.encode(encoding))
     assert Workflow.load(tmp_path / "job.json").name == "café"
+
+
+def test_a_fault_inside_a_mapping_names_the_key():
+    with pytest.raises(WorkflowError, match=r"field 'columns\.type\.dateOrder'"):
+        Cast(columns={"type": {"type": "date", "dateOrder": "dmy"}})
