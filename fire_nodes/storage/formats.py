@@ -22,7 +22,7 @@ from fire_nodes.storage.file_sink import FileSink
 from fire_nodes.storage.files import reaches_files
 from fire_nodes.storage.inputs import Inputs, unglobbed
 from fire_nodes.storage.jdbc import TABLE_NAME, DatabaseTable, StagedInDatabase, driver_for
-from fire_nodes.storage.publishing import RunKey
+from fire_nodes.storage.publishing import RunKey, Skipped
 from fire_nodes.storage.scan import scanned
 from fire_nodes.storage.table_rows import already_holds_rows, fitted, held
 
@@ -192,6 +192,8 @@ class WriteFormat(FileSink):
         if self.format == "jdbc":
             stored = DatabaseTable(step.spark, _for_spark(self.options))
             if stored.exists():
+                if self.mode == "ignore" and stored.count():
+                    return Skipped()
                 table = fitted(table, stored.rows().schema, step, has_defaults=True)
             df = held(table)
             return StagedInDatabase(stored, df, self.mode == "overwrite", key).fill()

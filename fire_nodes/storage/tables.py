@@ -17,7 +17,7 @@ from fire_nodes.core.spark import DataFrame, F
 from fire_nodes.core.step import Step
 from fire_nodes.core.table import COSTLY, Table
 from fire_nodes.storage.catalog_table import CatalogTable, name_parts
-from fire_nodes.storage.publishing import RunKey
+from fire_nodes.storage.publishing import RunKey, Skipped
 from fire_nodes.storage.table_rows import already_holds_rows, fitted, held
 from fire_nodes.storage.write_delta import column_mapping
 
@@ -72,8 +72,8 @@ class WriteTable(Sink):
 
     table: TableName
     """`table`, `schema.table` or `catalog.schema.table`. A part with a dot goes in backticks."""
-    mode: Literal["error", "overwrite", "append"] = "error"
-    """What to do if it already holds rows."""
+    mode: Literal["error", "ignore", "overwrite", "append"] = "error"
+    """What to do if it already holds rows. `ignore` leaves it as it is."""
     format: Name | None = None
     """The format of a new table, such as `delta`. Left out, the catalog's default."""
     partition_by: Names = []
@@ -122,6 +122,8 @@ class WriteTable(Sink):
         partitions = [table.find(name) for name in self.partition_by]
         exists = stored.exists()
         if exists:
+            if self.mode == "ignore" and not stored.rows().isEmpty():
+                return Skipped()
             table = fitted(table, stored.rows().schema, step, has_defaults=False)
         df = held(table)
         new = None if exists else _Definition(self.format, partitions)

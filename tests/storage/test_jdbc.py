@@ -129,6 +129,7 @@ def test_a_value_that_the_table_would_change_is_refused(db):
 def test_an_append_happens_once_per_run_key(db):
     statuses = [db.write(NEW, "append", key).status for key in ("tue", "tue", "mon")]
     assert statuses == ["published", "skipped", "published"]
+    assert db.write(NEW, "ignore").status == "skipped"
     assert db.sql("SELECT count(*) FROM people") == ["2"]
 
 

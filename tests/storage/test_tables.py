@@ -46,6 +46,7 @@ def test_a_table_is_created_appended_to_once_per_key_and_overwritten(spark, tabl
     assert read(table) == OLD + NEW[1:]
     with pytest.raises(RunError, match="already"):
         write(table, NEW)
+    assert write(table, NEW, mode="ignore").outputs["save"].status == "skipped"
 
     with spark_setting("spark.sql.sources.partitionOverwriteMode", "dynamic"):
         write(table, NEW, mode="overwrite")
