@@ -69,7 +69,8 @@ def header_index(rows: Rows) -> int:
     reads_as_header = all(heading and not heading.startswith(" ") for heading in headings)
     is_table = bool(below) and all(len(rows[index]) > 1 for index in filled if index > header)
     signs = [
-        is_set_apart and (is_table or not below),
+        is_set_apart and is_table,
+        is_set_apart and is_prose and reads_as_header and header == filled[-1],
         heads_typed_column and (is_one_cell or is_prose),
         heads_typed_column and all(map(is_sparse, titles)) and reads_as_header,
         is_one_cell and is_prose and reads_as_header and is_table,

@@ -40,11 +40,14 @@ def too_large(file: str) -> RunError:
 def read_sheet(data: bytes, file: str, wanted: str | int | None) -> tuple[str, list[list[str]]]:
     """The sheet's name, and its rows from A1 on, all of one length."""
     with _opened(data, file, results=True) as book:
-        for sheet in _candidates(book, file, wanted):
+        sheets = iter(_candidates(book, file, wanted))
+        for sheet in sheets:
             rows, unsure = _texts(sheet, file)
             if unsure:
                 _refuse_formulas(data, file, sheet.title, unsure)
             if any(rows):
+                if not _is_table(rows):
+                    _refuse_cover(sheet, sheets, file)
                 width = max(map(len, rows))
                 if width * len(rows) > MOST_CELLS:
                     raise too_large(file)
@@ -88,6 +91,20 @@ def _candidates(book: Any, file: str, wanted: str | int | None) -> list[Any]:
         f"'{file}' has no sheet {wanted!r}. Choose from {listing([s.title for s in sheets])}.",
         field="sheet",
     )
+
+
+def _is_table(rows: list[list[str]]) -> bool:
+    return sum(sum(map(bool, row)) > 1 for row in rows) > 1
+
+
+def _refuse_cover(first: Any, later: Iterator[Any], file: str) -> None:
+    for sheet in later:
+        if _is_table(_texts(sheet, file)[0]):
+            raise RunError(
+                f"'{first.title}', the first sheet of '{file}', looks like a cover or notes, and "
+                f"'{sheet.title}' holds a table. Set sheet to the one that you want.",
+                field="sheet",
+            )
 
 
 def _texts(sheet: Any, file: str) -> tuple[list[list[str]], set[str]]:

@@ -72,7 +72,10 @@ def test_a_late_bad_byte_is_an_error_under_any_policy(workdir):
         read_csv(workdir, b"a,b\n" + b"1,2\n" * 20_000 + b"3,caf\xe9\n", onError="skipRow")
 
 
-@pytest.mark.parametrize(("small", "broadcast_bytes"), [(0, 0), (0, 1 << 20), (1 << 20, 1)])
+@pytest.mark.parametrize(
+    ("small", "broadcast_bytes"),
+    [pytest.param(0, 0, marks=pytest.mark.slow), (0, 1 << 20), (1 << 20, 1)],
+)
 def test_any_text_that_python_writes_comes_back(workdir, monkeypatch, small, broadcast_bytes):
     monkeypatch.setattr(reader, "SMALL_BYTES", small)
     monkeypatch.setattr(records, "BROADCAST_BYTES", broadcast_bytes)
@@ -202,6 +205,7 @@ def test_a_writers_folder_reads_back(workdir):
 @pytest.mark.usefixtures("any_size")
 def test_a_header_alone_is_an_empty_table(workdir):
     assert read_csv(workdir, "a,,A,b.`c`") == [("a", "column_2", "A_2", "b.`c`")]
+    assert read_csv(workdir, "Staff list\n\na,b\n") == [("a", "b")]
 
 
 @pytest.mark.usefixtures("any_size")
@@ -212,6 +216,7 @@ def test_the_users_fields_win(workdir):
 
 
 @pytest.mark.usefixtures("scanned")
+@pytest.mark.slow
 def test_two_thousand_columns(workdir):
     rows = [[f"c{n}" for n in range(2000)], *[["1", '"a,b"'] * 1000] * 3]
     assert read_csv(workdir, "\n".join(map(",".join, rows)))[1:] == [(1, "a,b") * 1000] * 3
@@ -230,6 +235,11 @@ def test_two_thousand_columns(workdir):
 def test_what_cannot_be_read_is_named(workdir, files, path, message):
     with pytest.raises(RunError, match=message):
         read("ReadCsv", written(workdir, files) / path)
+
+
+@pytest.mark.parametrize("values", [["x", " ", "a;b", "y"], ["x", " ", "a|b"]])
+def test_a_separator_in_one_value_does_not_make_columns(workdir, values):
+    assert read_csv(workdir, "\n".join(["a", *values]))[1:] == [(value,) for value in values]
 
 
 def test_typed_by_hand_with_spaces(workdir):

@@ -75,6 +75,7 @@ def test_an_error_cell_is_a_row_error(workdir):
     ("data", "fields", "message"),
     [
         ("a,b", {}, "cannot be read as an .xlsx"),
+        (book(Notes=[["a"]], Data=[["a", "b"], [1, 2]]), {}, "'Data' holds a table. Set sheet"),
         (book(), {}, "is empty"),
         (book(S=[["a"]]), {"sheet": "T"}, "no sheet 'T'. Choose from 'Sheet'"),
         (book(S=[["a"]]), {"skipRows": 1}, "Check skipRows"),
@@ -82,7 +83,7 @@ def test_an_error_cell_is_a_row_error(workdir):
         (book(S=[["a"] * 101]), {}, "beyond the limits"),
         (book(S=[["a" * 30_000, "b" * 30_000]]), {}, "beyond the limits"),
     ],
-    ids=range(7),
+    ids=lambda value: "workbook" if isinstance(value, bytes) else None,
 )
 def test_what_cannot_be_read_is_named(workdir, monkeypatch, data, fields, message):
     monkeypatch.setattr(workbook, "MOST_CELLS", 100)
