@@ -32,6 +32,11 @@ def test_a_schema_applies_by_position_and_leniently(spark, workdir):
     ]
 
 
+def test_a_long_number_takes_the_nearest_double(spark, workdir):
+    reader = csv(workdir, "2860005755985467733", "n DOUBLE", header=False)
+    assert rows(export(reader)) == [("n",), (2860005755985467733.0,)]
+
+
 def test_malformed_rows_follow_the_mode(spark, workdir):
     dropping = csv(workdir, MESSY, MESSY_COLUMNS, mode="DROPMALFORMED")
     assert rows(export(dropping, etl("ColumnFilter", outputCols=["n"]))) == [("n",), (7,)]
@@ -116,6 +121,20 @@ def test_a_false_decision_leaves_the_outputs_after_it_as_they_are(spark, workdir
     content = export(SHOPS, etl("Decision", **test), etl("Limit", limit=1), save)
     assert Workflow.from_dict(content).run().outputs["save_csv"].status == "withheld"
     assert saved_csv(workdir / "out") == [("shop",), ("old",)]
+
+
+@pytest.mark.parametrize(
+    ("fields", "mode"),
+    [
+        ({"saveMode": "ErrorIfExists"}, "error"),
+        ({"saveMode": "Ignore"}, "ignore"),
+        ({"overwrite": True}, "overwrite"),
+        ({"saveAsOneFile": True, "fileName": "all"}, "error"),
+    ],
+)
+def test_save_modes(fields, mode):
+    content = export(SHOPS, node("save.NodeSaveCSV", path="out", **fields))
+    assert Workflow.from_dict(content).to_dict()["nodes"][-1]["mode"] == mode
 
 
 def test_launch_values_beat_nodes_which_beat_the_workflows_own():

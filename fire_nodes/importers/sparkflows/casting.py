@@ -55,7 +55,7 @@ def convert(
 
 
 def _conversion(node: Node, kind: str, pattern: str, others: Sequence[str]) -> Any:
-    if kind.startswith("decimal") or (kind == "date" and not pattern.strip()):
+    if kind.startswith(("decimal", "double", "float")) or (kind == "date" and not pattern.strip()):
         return {"type": kind, "round": True}
     if kind not in MOMENTS or not pattern.strip():
         return kind

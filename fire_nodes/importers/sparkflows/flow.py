@@ -69,6 +69,12 @@ class Node(Fields):
         self._added += 1
         return self.inputs[0]
 
+    def as_sql(self, text: str) -> str:
+        if re.search(r"(?i)\b(?:to_date|to_timestamp|unix_timestamp)\s*\(", text):
+            # Spark 4 would silently make null of a date that only the old parser reads.
+            self.flow.spark["spark.sql.legacy.timeParserPolicy"] = "EXCEPTION"
+        return super().as_sql(text)
+
     def compute(self, columns: Mapping[str, str]) -> None:
         if columns:
             self.add("Expression", columns=dict(columns))

@@ -30,6 +30,9 @@ def _save(node: Node, kind: str, options: dict[str, Any], format: str, **fields:
         if name:
             name = name if "." in name.rpartition("}")[2] else f"{name}.{format}"
             target |= {"path": f"{target['path'].rstrip('/')}/{name}", "singleFile": True}
+            if target["mode"] == "append":
+                target["mode"] = "error"
+                node.warn("cannot append to one file, so it fails once that file exists.")
         else:
             node.add("Repartition", "one file", partitions=1)
     if (options := options | extra_options(node)) or kind == "WriteFormat":
