@@ -1,5 +1,6 @@
 """Spark Connect: reaching a server, and making sure that it is one whose answers we know."""
 
+import warnings
 from importlib import import_module
 from typing import Any
 from urllib.parse import urlsplit
@@ -15,6 +16,7 @@ def connected(url: str) -> SparkSession:
     if not url.startswith("sc://"):
         raise WorkflowError("--remote takes an address such as sc://host:15002.")
     server = urlsplit(url.partition(";")[0]).netloc  # The rest may hold a token.
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")  # We use none.
     try:
         client = import_module("pyspark.sql.connect.client")
     except ImportError as error:

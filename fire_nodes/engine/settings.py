@@ -41,7 +41,9 @@ def applied(spark: SparkSession, settings: Mapping[str, str]) -> Iterator[list[s
     elif is_ours(spark):
         settings = java.not_overridden(settings)
     wanted = {key: value for key, value in _defaults(spark).items() if _own(spark, key) is None}
-    wanted |= {**settings, **_REQUIRED}
+    wanted |= settings
+    # Setting one that is deprecated draws a warning, even if it changes nothing.
+    wanted |= {k: v for k, v in _REQUIRED.items() if k in wanted or spark.conf.get(k) != v}
     previous: dict[str, str | None] = {}
     too_late = []
     try:

@@ -17,10 +17,12 @@ from fire_nodes.core.registry import register
 from fire_nodes.core.spark import DataFrame, F, SparkSession
 from fire_nodes.core.step import Step
 from fire_nodes.core.table import COSTLY, Table
-from fire_nodes.storage.files import Location, reaches_files
+from fire_nodes.storage.files import Location, is_bookkeeping, reaches_files
 from fire_nodes.storage.scan import scanned
 
-_NO_TABLE = re.compile(r"MISSING_DELTA_TABLE|PATH_DOES_NOT_EXIST|PATH_NOT_FOUND|TABLE_NOT_FOUND")
+_NO_TABLE = re.compile(
+    "MISSING_DELTA_TABLE|DELTA_TABLE_ONLY_OPERATION|PATH_DOES_NOT_EXIST|(PATH|TABLE)_NOT_FOUND"
+)
 
 
 class DeltaFolder:
@@ -47,6 +49,22 @@ class DeltaFolder:
         except Exception as error:
             if _NO_TABLE.search(str(error)):
                 return None
+            raise
+
+    def holds_other_files(self) -> bool:
+        """For a path without a table: whether a new one would land among files not its own."""
+        if self.location:
+            if not self.location.is_folder():
+                return self.location.exists()
+            names = [name for name in self.location.names() if not is_bookkeeping(name)]
+            # A log without commits is what a killed first write leaves.
+            return bool(names) and "_delta_log" not in names
+        files = self.spark.read.format("binaryFile").option("recursiveFileLookup", True)
+        try:
+            return not files.load(re.sub(r"[][{}*?\\]", r"\\\g<0>", self.uri)).isEmpty()
+        except Exception as error:
+            if _NO_TABLE.search(str(error)):
+                return False
             raise
 
     def history(self, commits: int) -> DataFrame:

@@ -162,7 +162,11 @@ class Location:
             return None
 
     def _uris(self, statuses: Any) -> list[str]:
-        paths = self._java("org.apache.hadoop.fs.FileUtil").stat2Paths(statuses)
+        # S3A lists into an array of a subclass, for which py4j would find no method.
+        kind, count = self._java("org.apache.hadoop.fs.FileStatus")._java_lang_class, len(statuses)
+        plain = self._java("java.lang.reflect.Array").newInstance(kind, count)
+        self._java("java.lang.System").arraycopy(statuses, 0, plain, 0, count)
+        paths = self._java("org.apache.hadoop.fs.FileUtil").stat2Paths(plain)
         joined: str = self._java("scala.Predef").genericWrapArray(paths).mkString("\0")
         return joined.split("\0") if joined else []
 

@@ -22,7 +22,7 @@ from fire_nodes.storage.conforming import conformed, storable
 from fire_nodes.storage.delta import DeltaFolder
 from fire_nodes.storage.delta_merge import Ranks, as_stored, merge, refuse_repeated_keys, winners
 from fire_nodes.storage.file_sink import FileSink
-from fire_nodes.storage.files import contains, is_bookkeeping, reaches_files, resolved
+from fire_nodes.storage.files import contains, reaches_files, resolved
 from fire_nodes.storage.layout import Partition
 from fire_nodes.storage.publishing import RunKey, Skipped
 from fire_nodes.storage.sinks import Counted, PathSink, uri_of, within
@@ -74,15 +74,12 @@ class WriteDelta(PathSink):
                 raise self._already_exists()
             if self.partition_by and self.mode != "ignore" and not self._starts_anew:
                 self._refuse_other_partitioning(folder.partition_columns())
-        elif (location := folder.location) and location.exists():
-            names = [name for name in location.names() if not is_bookkeeping(name)]
-            # A log without commits is what a killed first write leaves.
-            if not location.is_folder() or (names and "_delta_log" not in names):
-                raise RunError(
-                    f"'{location}' already exists and is not a Delta table. Choose a folder of "
-                    "its own for this output.",
-                    field="path",
-                )
+        elif folder.holds_other_files():
+            raise RunError(
+                f"'{folder.location or self.path}' already exists and is not a Delta table. "
+                "Choose a folder of its own for this output.",
+                field="path",
+            )
 
     def stage(self, table: Table, step: Step) -> Staged:
         folder = DeltaFolder(step.spark, self.path)
