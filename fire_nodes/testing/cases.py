@@ -56,9 +56,10 @@ class Case:
 
     def _problems(self, spark: SparkSession) -> list[str]:
         differences: list[str] = []
+        unseen = dict(self.scenario.expect)
 
         def compare(output: str, df: DataFrame) -> None:
-            if found := difference(self.scenario.expect[output], df):
+            if found := difference(unseen.pop(output), df):
                 differences.append(f"At '{output}', {found}")
 
         probes = (
@@ -72,7 +73,8 @@ class Case:
             return self._unexpected(error)
         if failure := self.scenario.fails:
             return [f"The run succeeded, and '{failure.node}' was expected to fail it."]
-        return differences
+        withheld = [output for output, expected in unseen.items() if expected.rows[1:]]
+        return differences + [f"At '{output}', a Gate withheld the rows." for output in withheld]
 
     def _unexpected(self, error: FireNodesError) -> list[str]:
         failure = self.scenario.fails

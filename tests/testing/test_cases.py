@@ -124,6 +124,13 @@ def test_a_source_converts_and_rejects_as_the_real_one_would(spark, tmp_path):
     ).check(spark)
 
 
+def test_rows_expected_after_a_closed_gate_are_missed(spark, tmp_path):
+    nodes = [READ, {"id": "gate", "type": "Gate", "condition": "count(*) > 1"}]
+    case_of(tmp_path, nodes, given=GOOD, expect={"gate": []}).check(spark)
+    with pytest.raises(ExpectationError, match="At 'gate', a Gate withheld"):
+        case_of(tmp_path, nodes, given=GOOD, expect={"gate": GOOD["raw"]}).check(spark)
+
+
 def test_a_sink_still_needs_the_columns_that_it_names(spark, tmp_path):
     save = {"id": "save", "type": "WriteParquet", "path": "out", "partitionBy": "day"}
     fails = {"node": "save", "message": "no column 'day'"}
