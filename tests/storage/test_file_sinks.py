@@ -1,7 +1,7 @@
 import csv
 import gzip
 import os
-from datetime import date, datetime
+from datetime import date, datetime, timezone
 from decimal import Decimal
 
 import pytest
@@ -54,6 +54,12 @@ def test_other_types_lose_nothing_as_text(workdir):
     with spark_setting("spark.sql.session.timeZone", "Europe/Oslo"):
         write("Csv", workdir / "oslo", [("at",), (moment,)])
     assert rows_in(workdir / "oslo") == [(f"{moment}+01:00",)]
+
+
+def test_pyarrow_reads_the_first_and_last_dates(workdir):
+    grid = [("on", "at"), ("0001-01-01", "9999-12-31 12:00:00Z")]
+    write("Parquet", workdir / "out", grid, types="on date, at timestamp")
+    assert rows_in(workdir / "out") == [(date.min, datetime(9999, 12, 31, 12, tzinfo=timezone.utc))]
 
 
 def test_a_spreadsheet_gets_a_mark_and_no_formulas(workdir):
