@@ -19,7 +19,7 @@ from fire_nodes.core.sql import code_of, expression
 from fire_nodes.core.step import Step
 from fire_nodes.core.table import Table
 from fire_nodes.nodes.aggregation import figure
-from fire_nodes.nodes.offenders import repeated_keys
+from fire_nodes.nodes.offenders import let_fail_first, repeated_keys
 from fire_nodes.nodes.user_sql import outermost, refuse_columns_in_double_quotes, require_boolean
 
 Count = Annotated[int, Field(ge=0)]
@@ -85,6 +85,7 @@ class Assert(Transform):
             if self.unique and (repeats := repeated_keys(table, self.unique)):
                 faults.append(Fault(repeats, field="unique"))
         if faults:
+            let_fail_first(step.context.audits)
             raise RunError(*faults)
         return table
 

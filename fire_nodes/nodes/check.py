@@ -22,7 +22,7 @@ from fire_nodes.core.sql import Value, as_text
 from fire_nodes.core.step import Step
 from fire_nodes.core.table import Table
 from fire_nodes.nodes.constants import constant, constants
-from fire_nodes.nodes.offenders import a_few, as_json
+from fire_nodes.nodes.offenders import a_few, as_json, let_fail_first
 from fire_nodes.nodes.user_sql import with_condition
 
 Breach = tuple[str | None, Column, str]
@@ -148,12 +148,14 @@ def _failing_with_examples(table: Table, breaches: list[Breach], step: Step) -> 
     flags = {hidden_name("breach"): broken for _, broken, _ in breaches}
     flagged = table.with_hidden(flags)
     bad = F.coalesce(*(F.when(F.col(flag), True) for flag in flags), F.lit(False))
+    earlier = list(step.context.audits)
 
     def record(rows: int | None, counts: list[int]) -> None:
         report = step.report
         report.rows_in, report.rows_affected = rows, counts[0]
         if not counts[0]:
             return
+        let_fail_first(earlier)
         per_rule = zip(breaches, counts[1:], strict=True)
         report.reasons += [Reason(column, reason, n) for (column, _, reason), n in per_rule if n]
         reasons = "; ".join(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from fire_nodes.core.audit import Reads
+from fire_nodes.core.audit import Audit, Reads
 from fire_nodes.core.names import col, hidden_name
 from fire_nodes.core.spark import Column, DataFrame, F
 from fire_nodes.core.table import Table
@@ -12,6 +12,13 @@ from fire_nodes.nodes.grouping import key_names
 
 _SHOWN_ROWS = 5
 _SHOWN_CHARACTERS = 300
+
+
+def let_fail_first(earlier: Sequence[Audit]) -> None:
+    """A Check that has dropped bad rows, and not yet counted them, can make a later one fail."""
+    for audit in earlier:
+        if not audit.done:
+            audit.recount()
 
 
 def repeated_keys(table: Table, keys: Sequence[str], *, nulls_count: bool = True) -> str | None:

@@ -105,6 +105,17 @@ def test_all_that_is_wrong_is_told_and_nothing_is_published(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.parametrize(
+    "later",
+    [node("Assert", minRows=3), node("Check", rules=[{"condition": "count(*) OVER () = 3"}])],
+)
+def test_the_check_that_withheld_rows_gets_the_blame(tmp_path, later):
+    first = node("Check", "first", rules=[{"column": "amount", "min": 0}])
+    unseen = node("Sql", "unseen", query="SELECT * FROM first")
+    with pytest.raises(RunError, match="Node 'first'"):
+        workflow(given(LEDGER), first, unseen, later, save(tmp_path)).run()
+
+
 def test_a_wrong_schema():
     with pytest.raises(RunError, match=r"holds bigint, not int\.\n.*Did you mean 'amount'"):
         Assert(schema={"id": "int", "amont": None})(frame(LEDGER))
