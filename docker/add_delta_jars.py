@@ -18,6 +18,7 @@ def library(jar: str) -> str:
 
 spark = Path(os.environ["SPARK_HOME"])
 present = {library(jar.name) for jar in spark.glob("jars/*.jar")}
+present.add("commons-logging")  # Its classes are in Spark's jcl-over-slf4j.
 
 with TemporaryDirectory() as folder:
     nothing = Path(folder, "nothing.py")
