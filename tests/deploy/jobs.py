@@ -10,6 +10,7 @@ from tests.storage.outputs import delta_rows, names_in, rows_in
 from tests.support import ROOT
 
 WORKFLOWS = ROOT / "workflows"
+NAP = "java_method('java.lang.Thread', 'sleep', 200L)"
 _PARAMETERS = {
     "demo": {"orders": WORKFLOWS / "demo/orders.csv"},
     "suppliers": {"in": WORKFLOWS / "suppliers/data"},
@@ -66,13 +67,12 @@ class EndlessJob:
         (self.out / "quick").mkdir(parents=True)
         csv_file(self.out / "quick" / "part-0.csv", [["n"], ["old"]])
         rows = csv_file(folder / "rows.csv", [["n"], *([n] for n in range(50_000))])
-        nap = "java_method('java.lang.Thread', 'sleep', 200L)"
         self.file = job_file(
             folder,
             {"id": "first", "type": "ReadCsv", "path": rows, "inferTypes": False},
             {"id": "quick", "type": "WriteCsv", "path": f"{self.out}/quick", "mode": "overwrite"},
             {"id": "second", "type": "ReadCsv", "path": rows, "inferTypes": False},
-            {"id": "nap", "type": "Expression", "columns": {"nap": nap}},
+            {"id": "nap", "type": "Expression", "columns": {"nap": NAP}},
             {"id": "endless", "type": "WriteCsv", "path": f"{self.out}/endless"},
         )
 

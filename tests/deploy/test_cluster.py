@@ -78,6 +78,15 @@ def test_the_pack_needs_only_a_bare_python(cluster, tmp_path):
     assert_demo_rows(tmp_path)
 
 
+def test_a_job_that_fits_no_worker_says_why_it_waits(cluster, tmp_path):
+    greedy = ["--conf=spark.executor.memory=9g", "--conf=spark.starvation.timeout=1s"]
+    impatient = "--conf=spark.scheduler.maxRegisteredResourcesWaitingTime=0s"
+    with Process(
+        submit(cluster, *example("demo", tmp_path), *greedy, impatient), tmp_path
+    ) as driver:
+        driver.until_it_says("has not accepted any resources")
+
+
 # Last, as it costs the cluster a worker.
 def test_a_killed_worker_changes_no_row_key_or_count(cluster, tmp_path):
     people = [(n, n % 7, f"p{n}@example.com" if n % 10 else f"p{n}") for n in range(60_000)]

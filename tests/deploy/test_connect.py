@@ -9,7 +9,7 @@ from deltalake import write_deltalake
 
 from fire_nodes.engine.delta import DELTA_SETTINGS, delta_package
 from tests.cli.calling import job_file
-from tests.deploy.jobs import csv_file
+from tests.deploy.jobs import NAP, csv_file
 from tests.deploy.processes import SPARK_HOME, Process, environment, extras_program, free_ports, run
 from tests.storage.outputs import delta_rows, names_in
 from tests.support import ROOT
@@ -111,6 +111,19 @@ def test_files_are_refused_by_name(server, tmp_path, kind):
     )
     assert "'f'" in output.splitlines()[-1]
     assert "files, which Spark Connect cannot list or move" in output.splitlines()[-1]
+
+
+def test_sigterm_cancels_the_job_on_the_server(server, tmp_path):
+    nap = {"id": "nap", "type": "Expression", "columns": {"nap": NAP}}
+    save = {"id": "save", "type": "WriteDelta", "path": f"{tmp_path}/out"}
+    job = job_file(tmp_path, people(tmp_path, *[""] * 50_000), nap, save)
+    with Process(
+        [extras_program("fire-nodes"), "run", job, "--remote", server], tmp_path
+    ) as client:
+        client.until_it_says("Writing save")
+        client.popen.terminate()
+        assert "The run was stopped by SIGTERM." in client.ends(1)
+    assert "out" not in names_in(tmp_path)
 
 
 def test_a_server_that_is_not_there_is_named_without_its_token(tmp_path):
