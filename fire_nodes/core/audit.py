@@ -77,7 +77,7 @@ class Audit:
 
     def _metrics(self) -> list[Column]:
         counts = [F.count(F.lit(1)), *map(F.count_if, self.conditions)]
-        return [count.alias(f"count_{index}") for index, count in enumerate(counts)]
+        return [count.alias(f"count_{index:06}") for index, count in enumerate(counts)]
 
 
 def delivered(observation: sql.Observation) -> list[int] | None:
@@ -87,7 +87,8 @@ def delivered(observation: sql.Observation) -> list[int] | None:
     def wait() -> None:
         # For metrics that never come, Spark 4 raises and Spark 3.5 waits for ever.
         with suppress(Exception):
-            values.extend(observation.get.values())
+            # Spark 3.5 shuffles more than four, and the names hold their order.
+            values.extend(value for _, value in sorted(observation.get.items()))
 
     waiter = Thread(target=wait, daemon=True)
     waiter.start()

@@ -116,6 +116,18 @@ def test_the_check_that_withheld_rows_gets_the_blame(tmp_path, later):
         workflow(given(LEDGER), first, unseen, later, save(tmp_path)).run()
 
 
+def test_each_of_many_rules_gets_its_own_count(tmp_path):
+    rules = [{"column": f"c{n}", "min": 0} for n in range(12)]
+    grid = [
+        [rule["column"] for rule in rules],
+        *([-(n >= row) for n in range(12)] for row in range(13)),
+    ]
+    check = node("Check", rules=rules, onError="skipRow")
+    report = workflow(given(grid), check, save(tmp_path)).run().nodes["node"]
+    assert (report.rows_in, report.rows_affected) == (13, 12)
+    assert [reason.rows for reason in report.reasons] == list(range(1, 13))
+
+
 def test_a_wrong_schema():
     with pytest.raises(RunError, match=r"holds bigint, not int\.\n.*Did you mean 'amount'"):
         Assert(schema={"id": "int", "amont": None})(frame(LEDGER))
