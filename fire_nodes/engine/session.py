@@ -117,7 +117,17 @@ def _given(options: SessionOptions) -> dict[str, str]:
 
 
 def _built(settings: Mapping[str, str]) -> SparkSession:
-    return sql.SparkSession.builder.config(map=dict(settings)).getOrCreate()
+    try:
+        return sql.SparkSession.builder.config(map=dict(settings)).getOrCreate()
+    except Exception as error:
+        # Spark gives up on a master by stopping the context, and tells why only to its log.
+        master = settings.get("spark.master", "")
+        if master.startswith("spark://") and "stopped SparkContext" in str(error):
+            raise RunError(
+                f"The master at {master} did not take the job. Check the address, that the "
+                "master is running, and that it has this release of Spark."
+            ) from error
+        raise
 
 
 def _silence_python_log() -> None:
