@@ -79,7 +79,7 @@ def _hold_java(stop: Stop, restore: ExitStack) -> None:
     misc = gateway.jvm.sun.misc
     handler = misc.SignalHandler.SIG_IGN
     if is_submitted():  # The JVM is then the process that a scheduler knows and signals.
-        ensure_callback_server_started(gateway)
+        ensure_callback_server_started(gateway)  # type: ignore[no-untyped-call]
         handler = _Forwarder(stop)
     for number in _SIGNALS:
         caught = misc.Signal(number.name.removeprefix("SIG"))
