@@ -8,6 +8,7 @@ from fire_nodes.core.errors import Fault, RunError, WorkflowError
 from fire_nodes.core.spark import Column, F
 
 _RAISED_IN_SPARK = re.compile(r"<fire-nodes>Node '(.*?)': (.*?)</fire-nodes>", re.DOTALL)
+_MARKED_SQL = re.compile(r"== SQL ?\(line .*\n(?:.*\n){0,20}?(.*)\n( *)(\^+)$", re.MULTILINE)
 _EXCEPTION_CLASS = re.compile(r"^(?::\s+)?(?:[\w$]+\.)+[\w$]*(?:Exception|Error)[\w$]*: ")
 
 
@@ -28,7 +29,17 @@ def translating() -> Iterator[None]:
         if ours := _RAISED_IN_SPARK.search(str(error)):
             raise RunError(Fault(ours[2], node=ours[1])) from error
         is_analysis = any(kind.__name__ == "AnalysisException" for kind in type(error).__mro__)
-        raise (WorkflowError if is_analysis else RunError)(root_cause(error)) from error
+        if is_analysis:
+            raise WorkflowError(root_cause(error)) from error
+        raise RunError(root_cause(error) + _place_in_sql(error)) from error
+
+
+def _place_in_sql(error: Exception) -> str:
+    """Spark runs many nodes as one job, so the node that is named may only have started it."""
+    if not (found := _MARKED_SQL.search(str(error))):
+        return ""
+    line, before, marks = found.groups()
+    return f" It arose at `{line[len(before) :][: len(marks)]}`, in this node or an earlier one."
 
 
 def root_cause(error: Exception) -> str:

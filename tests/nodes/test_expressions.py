@@ -1,6 +1,6 @@
 import pytest
 
-from fire_nodes import Expression, Filter, Sql, WorkflowError
+from fire_nodes import Expression, Filter, RunError, Sql, WorkflowError
 from tests.nodes.relational import node, result
 from tests.support import applied, frame, given, grid_of, physical_plan, save, saved, workflow
 
@@ -24,6 +24,13 @@ NUMBERS = [("n",), *((n,) for n in range(40))]
 def test_a_column_in_double_quotes_is_not_taken_for_text(mistaken):
     with pytest.raises(WorkflowError, match="is text and not the column"):
         result(given([("city", "first name"), ("Leeds", None)]), mistaken)
+
+
+def test_an_expression_that_raises_in_a_later_nodes_job_is_quoted(tmp_path):
+    share = node("Expression", columns={"share": "1 +\n 12 / stock + 2"})
+    ansi = {"spark.sql.ansi.enabled": "true"}
+    with pytest.raises(RunError, match=r"(?s)DIVIDE_BY_ZERO.* at `12 / stock`"):
+        workflow(given(STOCK), share, save(tmp_path), spark=ansi).run()
 
 
 def test_text_in_double_quotes_is_still_text():
