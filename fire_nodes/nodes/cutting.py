@@ -9,6 +9,11 @@ def after(text: Column, start: Column, skip: int = 0) -> Column:
     return F.substr(text.cast("binary"), F.octet_length(start) + (skip + 1)).cast("string")
 
 
+def before_rare(text: Column, mark: str) -> Column:
+    """What precedes a mark that most texts lack. Spark finds that out faster than it cuts."""
+    return F.when(text.contains(mark), F.substring_index(text, mark, 1)).otherwise(text)
+
+
 def is_longer(text: Column, other: Column) -> Column:
     return F.octet_length(text) > F.octet_length(other)
 

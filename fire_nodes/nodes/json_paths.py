@@ -15,7 +15,15 @@ from fire_nodes.core.registry import register
 from fire_nodes.core.row import Row
 from fire_nodes.core.spark import Column, F, T
 from fire_nodes.nodes.cutting import filled
-from fire_nodes.nodes.json_text import STRICT, marked, parsed, restored
+from fire_nodes.nodes.json_text import (
+    STRICT,
+    exact,
+    marked,
+    may_be_inexact,
+    parse,
+    parsed,
+    restored,
+)
 
 Path = tuple[str | int, ...]
 
@@ -82,15 +90,23 @@ class GetJsonObjects(RowTransform):
 
     def compute(self, row: Row) -> None:
         paths = list(dict.fromkeys(map(_steps, self.paths)))
-        text = row.let(filled(row.text(self.column)))
-        # One parse serves all paths. Only a row of another shape is then read level by level.
-        shape = _shape(paths)
-        usual = parsed(row, text, shape, STRICT)
-        odd = parsed(row, F.when(~usual.fits, text), T.StringType(), STRICT)
-        row.fail_if(self.column, text.isNotNull() & ~usual.fits & ~odd.fits, "is not JSON")
+        text, shape = row.text(self.column), _shape(paths)
+        # One parse serves all paths. Only a row with a number that it changed is parsed again,
+        # and only a row of another shape is read level by level.
+        usual = parsed(row.let(parse(text, shape, STRICT)))
+        doubts = (may_be_inexact(_at(usual.value, shape, p), _last_key(p), text) for p in paths)
+        is_inexact = usual.fits & F.coalesce(*(F.when(doubt, True) for doubt in doubts))
+        second_parses = [
+            F.when(is_inexact, parse(marked(text), shape, STRICT)),
+            F.when(~usual.fits, parse(exact(filled(text)), T.StringType(), STRICT)),
+        ]
+        again, odd = map(parsed, row.let_each(second_parses))
+        is_broken = ~usual.fits & ~odd.fits & filled(text).isNotNull()
+        row.fail_if(self.column, is_broken, "is not JSON")
+        shaped = F.coalesce(again.value, usual.value)
         values = row.let_each(
             [
-                F.when(usual.fits, _at(usual.value, shape, path)).otherwise(
+                F.when(usual.fits, _at(shaped, shape, path)).otherwise(
                     _at(odd.value, T.StringType(), path)
                 )
                 for path in paths
@@ -99,6 +115,10 @@ class GetJsonObjects(RowTransform):
         names = unique_names([self.prefix + "_".join(map(str, path)) or "empty" for path in paths])
         for name, value in zip(names, values, strict=True):
             row.add(name, restored(value))
+
+
+def _last_key(path: Path) -> str | None:
+    return next((step for step in reversed(path) if isinstance(step, str)), None)
 
 
 def _shape(paths: Sequence[Path]) -> T.DataType:

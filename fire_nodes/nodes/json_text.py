@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from fire_nodes.core.row import Row
 from fire_nodes.core.spark import Column, F, T
+from fire_nodes.core.text import regex_literal
 
 # Spark would accept NaN, and give it back with quotes around it.
 LENIENT = {"allowNonNumericNumbers": "false"}
@@ -31,16 +31,37 @@ class Parsed(NamedTuple):
     """Whether the text is one whole JSON value of the type. Never null."""
 
 
-def parsed(row: Row, text: Column, kind: T.DataType, options: Mapping[str, str]) -> Parsed:
-    exact = F.when(text.rlike(_FRAGILE_NUMBER), marked(text)).otherwise(text)
+def parse(text: Column, kind: T.DataType, options: Mapping[str, str]) -> Column:
+    """A value for `parsed`. Only a text that is `exact` keeps its numbers as written.
+
+    Spark interprets all that `text` is made from, so conditions are quicker around this than in it.
+    """
     # Spark stops reading at the end of the first value. Wrapped, anything after it shows.
-    wrapped = F.concat(F.lit('{"values":['), exact, F.lit(f'],"{_MARK}":true}}'))
+    wrapped = F.concat(F.lit('{"values":['), text, F.lit(f'],"{_MARK}":true}}'))
     schema = T.StructType().add("values", T.ArrayType(kind))
     schema.add(_MARK, T.BooleanType()).add("misfit", T.StringType())
-    settings = {**options, "columnNameOfCorruptRecord": "misfit"}
-    found = row.let(F.from_json(wrapped, schema, settings))
+    return F.from_json(wrapped, schema, {**options, "columnNameOfCorruptRecord": "misfit"})
+
+
+def parsed(found: Column) -> Parsed:
     fits = found[_MARK] & found["misfit"].isNull() & (F.array_size(found["values"]) == 1)
     return Parsed(F.get(found["values"], 0), fits.eqNullSafe(True))
+
+
+def exact(text: Column) -> Column:
+    return F.when(text.rlike(_FRAGILE_NUMBER), marked(text)).otherwise(text)
+
+
+def may_be_inexact(value: Column, key: str | None, text: Column) -> Column:
+    """Whether a value that was parsed from `text`, under `key`, may hold a changed number."""
+    was_fraction = value.contains(".") | value.contains("Infinity")
+    if key is None:
+        return was_fraction & text.rlike(_FRAGILE_NUMBER)
+    # A pattern that starts with plain text is found several times as fast.
+    under_key = rf'"{regex_literal(key)}"\s*+:\s*+(?:[\[{{]|-?\d++{_FRAGILE_NUMBER})'
+    return (
+        was_fraction & (text.rlike(under_key) | text.contains("\\")) & text.rlike(_FRAGILE_NUMBER)
+    )
 
 
 def marked(text: Column) -> Column:

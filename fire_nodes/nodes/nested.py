@@ -11,7 +11,7 @@ from fire_nodes.core.registry import register
 from fire_nodes.core.row import Row
 from fire_nodes.core.spark import Column, F, T
 from fire_nodes.nodes.cutting import filled
-from fire_nodes.nodes.json_text import LENIENT, parsed, restored
+from fire_nodes.nodes.json_text import LENIENT, exact, parse, parsed, restored
 from fire_nodes.nodes.workings import spare
 
 
@@ -30,7 +30,7 @@ def _array_in(row: Row, column: str) -> _Array:
         return _Array(value, is_json=False)
     text = row.let(filled(row.text(column)))
     # Not strict: a list that Python wrote has single quotes.
-    array = parsed(row, text, T.ArrayType(T.StringType()), LENIENT)
+    array = parsed(row.let(parse(exact(text), T.ArrayType(T.StringType()), LENIENT)))
     row.fail_if(column, text.isNotNull() & ~array.fits, "is not a JSON array")
     return _Array(row.let(F.when(array.fits, array.value)), is_json=True)
 

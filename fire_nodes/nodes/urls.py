@@ -1,6 +1,7 @@
 """Nodes that take URLs and query strings apart."""
 
 from collections.abc import Sequence
+from string import ascii_lowercase, digits
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
@@ -12,12 +13,13 @@ from fire_nodes.core.registry import register
 from fire_nodes.core.row import Row
 from fire_nodes.core.spark import Column, F
 from fire_nodes.core.text import BLANK, lower, replace
-from fire_nodes.nodes.cutting import after, filled, is_longer
+from fire_nodes.nodes.cutting import after, before_rare, filled, is_longer
 
 Part = Literal["scheme", "domain", "port", "path", "querystring", "anchor"]
 
 _SCHEME = r"[A-Za-z][A-Za-z0-9+.-]*+://"
-_USUAL_ORIGIN = r"\A[a-z]++://[a-z0-9.-]++(?::\d{1,4})?\z"
+# Java looks up a class of single characters in one step, and tries ranges one by one.
+_USUAL_ORIGIN = rf"\A[a-z]+://[{ascii_lowercase}{digits}.-]+(?:\z|:\d{{1,4}}\z)"
 _HOST = rf'\[([0-9A-Fa-f]*+:[0-9A-Fa-f:.]++(?:%[\w.~-]++)?)\]|([^{BLANK}\p{{Cc}}\[\]:@<>\\^|"]++)'
 _PORT = r"0*(?:[1-5]?\d{1,4}|6[0-4]\d{3}|65[0-4]\d\d|655[0-2]\d|6553[0-5])"
 _ORIGIN = rf"\A{_SCHEME}(?:[^{BLANK}\\]*@)?(?:{_HOST})(?::(?:{_PORT})?)?\z"
@@ -61,13 +63,13 @@ class SplitUrl(RowTransform):
 
     def compute(self, row: Row) -> None:
         url = row.let(filled(row.text(self.column)))
-        page = row.let(F.substring_index(url, "#", 1))
+        page = row.let(before_rare(url, "#"))
         base = row.let(F.substring_index(page, "?", 1))
         origin = row.let(F.substring_index(base, "/", 3))
         # Capitals, users and IPv6 are rare, and only they pay for the full pattern.
         usual = row.let(origin.rlike(_USUAL_ORIGIN))
         authority = F.substring_index(origin, "/", -1)
-        digits = F.substring_index(origin, ":", -1)
+        port = F.substring_index(origin, ":", -1)
         is_valid = usual | origin.rlike(_ORIGIN)
         row.fail_if(self.column, ~is_valid, "is not a URL like scheme://host/path")
 
@@ -76,7 +78,7 @@ class SplitUrl(RowTransform):
         values = {
             "scheme": F.when(usual, scheme).otherwise(lower(scheme)),
             "domain": F.when(usual, F.substring_index(authority, ":", 1)).otherwise(host),
-            "port": F.when(digits.rlike(rf"\A{_PORT}\z"), digits.cast("int")),
+            "port": F.when(port.rlike(rf"\A{_PORT}\z"), port.cast("int")),
             "path": _part_after(base, origin),
             "querystring": _part_after(page, base, 1),
             "anchor": _part_after(url, page, 1),
@@ -148,11 +150,12 @@ def _pairs(row: Row, column: str) -> Column:
     That spelling escapes the reserved characters and no others, so a plain search finds a key.
     """
     text = row.let(filled(row.text(column)))
-    page = F.substring_index(text, "#", 1)
-    base = row.let(F.substring_index(page, "?", 1))
-    has_mark = after(text, base).startswith("?")
-    is_url = (has_mark & ~base.contains("=")) | (base.contains("/") & base.rlike(_ADDRESS))
-    query = F.when(is_url, after(page, base, 1)).otherwise(text)
+    base = row.let(before_rare(F.substring_index(text, "?", 1), "#"))
+    rest = row.let(after(text, base))
+    is_url = (rest.startswith("?") & ~base.contains("=")) | (
+        base.contains("/") & base.rlike(_ADDRESS)
+    )
+    query = F.when(is_url, after(before_rare(rest, "#"), F.lit("?"))).otherwise(text)
     pairs = row.let(F.concat(F.lit("&"), query, F.lit("&")))
     is_odd = (pairs.contains("%") | pairs.contains("+")) & pairs.rlike(_ESCAPED_KEY)
     capitals = replace(replace(_mended(pairs), "%2b", "%2B"), "%3d", "%3D")
