@@ -34,6 +34,8 @@ def split_query(df: DataFrame) -> DataFrame:
 
 
 def split_json(df: DataFrame) -> DataFrame:
+    parses = F.col("payload").isNull() | F.json_object_keys("payload").isNotNull()
+    df = df.where(F.assert_true(parses, "broken JSON").isNull())
     for path in ("event", "user.id", "price"):
         df = df.withColumn(path.replace(".", "_"), F.get_json_object("payload", f"$.{path}"))
     return df

@@ -81,6 +81,13 @@ def numbered(table: Table, by: Sequence[SortKey] = ()) -> Numbered:
     return Numbered(table, F.col(number), sum(stretch.rows for stretch in stretches))
 
 
+def in_order_of(table: Table, number: Column) -> Table:
+    """Lets the rows' numbers stand for all keys, which lightens a shuffle."""
+    key = hidden_name("number")
+    order = Order((Key(key),), requested=order_of(table).requested)
+    return replace(table.with_hidden({key: number}), order=order)
+
+
 def order_of(table: Table) -> Order:
     assert table.order is not None, "A node that uses row order must say so with `needs_order`."
     return table.order

@@ -22,6 +22,8 @@ _DEFAULTS = {
     "spark.sql.session.timeZone": "UTC",
     # Deriving constraints takes exponential time along a chain of computed columns.
     "spark.sql.constraintPropagation.enabled": "false",
+    # Java never compiles a longer method, and interpreting it takes ten times as long.
+    "spark.sql.codegen.hugeMethodLimit": "8000",
     # Java's own tables of letter case are quicker than ICU's, and are what Spark 3.5 uses.
     "spark.sql.icu.caseMappings.enabled": "false",
     # Other readers overflow on Spark's own INT96 beyond the year 2262, as in 9999-12-31.

@@ -14,7 +14,7 @@ from fire_nodes.core.node import Example, RowTransform
 from fire_nodes.core.registry import register
 from fire_nodes.core.row import Row
 from fire_nodes.core.spark import Column, F, T
-from fire_nodes.nodes.cutting import filled
+from fire_nodes.core.text import filled
 from fire_nodes.nodes.moments import (
     EPOCH_UNITS,
     FINER_THAN_MICROSECONDS,

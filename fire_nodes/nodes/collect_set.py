@@ -1,5 +1,6 @@
 """Giving each row something that its whole group has."""
 
+from dataclasses import replace
 from functools import reduce
 from operator import and_
 
@@ -69,8 +70,11 @@ class CollectSet(RowTransform):
         is_small = _bytes_in(sets, name) <= _BROADCAST_BYTES
         same = reduce(and_, (k.eqNullSafe(F.col(n)) for n, k in named_keys.items()), F.lit(True))
         joined = table.df.join(F.broadcast(sets.df) if is_small else sets.df, same, "left")
-        order = table.order if is_small else table.order and table.order.scattered()
+        # Spark drops a sort below a join, unless the rows were kept, as only a run does.
+        stays = is_small and table.context.is_run
+        order = table.order if stays else table.order and table.order.scattered()
         row.table = table.derive(joined, table.columns, order=order, reads=Reads.SHUFFLED)
+        row.table = replace(row.table, cost=table.cost + 1) if is_small else row.table
         output = self.output or f"{row.name(self.column)}_collect_set_1"
         row.put(self.column, F.col(name), None if self.replace else output)
 

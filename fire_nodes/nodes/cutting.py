@@ -1,7 +1,6 @@
 """Cutting text by bytes, which takes constant time where counting characters takes a scan."""
 
 from fire_nodes.core.spark import Column, F
-from fire_nodes.core.text import trim
 
 
 def after(text: Column, start: Column, skip: int = 0) -> Column:
@@ -16,10 +15,3 @@ def before_rare(text: Column, mark: str) -> Column:
 
 def is_longer(text: Column, other: Column) -> Column:
     return F.octet_length(text) > F.octet_length(other)
-
-
-def filled(column: Column) -> Column:
-    """A column's text, trimmed, or null if nothing is left. Most text needs no trimming."""
-    first, last = (F.substring(column.cast("binary"), end, 1) for end in (1, -1))
-    is_bare = first.between(F.lit(b"!"), F.lit(b"~")) & last.between(F.lit(b"!"), F.lit(b"~"))
-    return F.when(is_bare, column).when(trim(column) != "", trim(column))

@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from fire_nodes.core.audit import Reads
 from fire_nodes.core.fields import Name, Names
+from fire_nodes.core.literals import array_literal
 from fire_nodes.core.names import col, hidden_name
 from fire_nodes.core.node import Example, InOrder, RowTransform
-from fire_nodes.core.ordering import numbered, order_of, sorted_by
+from fire_nodes.core.ordering import in_order_of, numbered, order_of, sorted_by
 from fire_nodes.core.registry import register
+from fire_nodes.core.routing import route_to
 from fire_nodes.core.row import Row
 from fire_nodes.core.spark import Column, DataFrame, F, T, sql
 from fire_nodes.core.table import Table
 from fire_nodes.nodes.grouping import key_names
 
-_ROWS_PER_BLOCK = 100_000
-_FEWEST_BLOCKS, _MOST_BLOCKS = 64, 2000
+_ROWS_PER_BLOCK = 400_000
+_FEWEST_BLOCKS, _MOST_BLOCKS = 4, 2000
 
 
 @register
@@ -75,31 +78,45 @@ class FillEmpty(InOrder, RowTransform):
         return table, self._reaching(source, place)
 
     def _across_blocks(self, table: Table, value: Column) -> tuple[Table, Column]:
-        """Fills blocks of rows side by side, each told the last value of the blocks before it."""
+        """Fills blocks of rows side by side. Each borrows the nearest row with a value."""
         table, number, rows = numbered(table.shared(), self.order_by)
-        place = number - 1 if self.direction == "above" else rows - number
         blocks = min(max(rows // _ROWS_PER_BLOCK, _FEWEST_BLOCKS), _MOST_BLOCKS)
-        size = rows // blocks + 1
-        block, carried = hidden_name("block"), hidden_name("carried")
-        df = table.df.withColumn(block, F.floor(place / size))
+        own_block = F.floor((number - 1) / (rows // blocks + 1)).cast("int")
+        place = number if self.direction == "above" else -number
+        lasts = table.df.groupBy(own_block).agg(F.max(F.when(value.isNotNull(), place)))
+        lenders, reaches = self._loans(dict(map(tuple, table.collect(lasts))), blocks)
+        is_lent = place == array_literal(lenders, T.LongType())[own_block]
+        reach = F.when(is_lent, array_literal(reaches, T.IntegerType())[own_block])
 
-        source = _source(place, value)
-        lasts = (
-            df.where(value.isNotNull()).groupBy(block).agg(F.max_by(source, place).alias(carried))
-        )
-        later = F.explode(F.sequence(F.col(block) + 1, F.lit(blocks))).alias(block)
-        handed_on = lasts.select(carried, later)
-        carries = handed_on.groupBy(block).agg(
-            F.max_by(carried, F.col(carried)["place"]).alias(carried)
-        )
-        df = df.join(F.broadcast(carries), block, "left")
-        latest = _latest(source, sql.Window.partitionBy(block).orderBy(place))
-        table, nearest = _windowed(table, df, F.coalesce(latest, carried), Reads.REPEATEDLY)
-        return table, self._reaching(nearest, place)
+        if not self.order_by:
+            table = in_order_of(table, number)
+        block, route = hidden_name("block"), hidden_name("route")
+        each_block = F.explode(F.sequence(own_block, F.coalesce(reach, own_block)))
+        df = table.df.withColumn(block, each_block)
+        df = df.withColumn(route, route_to(F.col(block), blocks)).repartition(blocks, route)
+        window = sql.Window.partitionBy(route).orderBy(place)
+        source = value if self.limit is None else _source(place, value)
+        filled, nearest = _windowed(table, df, _latest(source, window))
+        df = filled.df.where(F.col(block) == own_block)
+        if not self.order_by:
+            df = df if self.direction == "above" else df.sortWithinPartitions(number)
+            filled = replace(filled, order=replace(order_of(filled), block_keys=0))
+        nearest = nearest if self.limit is None else self._reaching(nearest, place)
+        return replace(filled, df=df), nearest
+
+    def _loans(
+        self, lasts: dict[int, int | None], blocks: int
+    ) -> tuple[list[int | None], list[int]]:
+        """For each block, the place of its last value, and the farthest block that needs it."""
+        lenders = [lasts.get(block) for block in range(blocks)]
+        backwards = range(blocks)[:: -1 if self.direction == "above" else 1]
+        reaches, farthest = [0] * blocks, backwards[0]
+        for block in backwards:
+            reaches[block] = farthest
+            farthest = farthest if lenders[block] is None else block
+        return lenders, reaches
 
     def _reaching(self, source: Column, place: Column) -> Column:
-        if self.limit is None:
-            return source["value"]
         return F.when(place - source["place"] <= self.limit, source["value"])
 
 
@@ -112,11 +129,7 @@ def _latest(value: Column, window: sql.WindowSpec) -> Column:
     return F.last(value, ignorenulls=True).over(so_far)
 
 
-def _windowed(
-    table: Table, df: DataFrame, value: Column, reads: Reads = Reads.SHUFFLED
-) -> tuple[Table, Column]:
-    name = hidden_name("nearest")
-    order = order_of(table).scattered()
-    return table.derive(df.withColumn(name, value), table.columns, order=order, reads=reads), F.col(
-        name
-    )
+def _windowed(table: Table, df: DataFrame, value: Column) -> tuple[Table, Column]:
+    name, order = hidden_name("nearest"), order_of(table).scattered()
+    df = df.withColumn(name, value)
+    return table.derive(df, table.columns, order=order, reads=Reads.SHUFFLED), F.col(name)

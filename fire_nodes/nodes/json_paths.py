@@ -14,7 +14,7 @@ from fire_nodes.core.node import Example, RowTransform
 from fire_nodes.core.registry import register
 from fire_nodes.core.row import Row
 from fire_nodes.core.spark import Column, F, T
-from fire_nodes.nodes.cutting import filled
+from fire_nodes.core.text import filled
 from fire_nodes.nodes.json_text import (
     STRICT,
     exact,
@@ -94,8 +94,8 @@ class GetJsonObjects(RowTransform):
         # One parse serves all paths. Only a row with a number that it changed is parsed again,
         # and only a row of another shape is read level by level.
         usual = parsed(row.let(parse(text, shape, STRICT)))
-        doubts = (may_be_inexact(_at(usual.value, shape, p), _last_key(p), text) for p in paths)
-        is_inexact = usual.fits & F.coalesce(*(F.when(doubt, True) for doubt in doubts))
+        found = [(_last_key(path), _at(usual.value, shape, path)) for path in paths]
+        is_inexact = usual.fits & may_be_inexact(text, found)
         second_parses = [
             F.when(is_inexact, parse(marked(text), shape, STRICT)),
             F.when(~usual.fits, parse(exact(filled(text)), T.StringType(), STRICT)),

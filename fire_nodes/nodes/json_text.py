@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from fire_nodes.core.spark import Column, F, T
@@ -52,16 +52,19 @@ def exact(text: Column) -> Column:
     return F.when(text.rlike(_FRAGILE_NUMBER), marked(text)).otherwise(text)
 
 
-def may_be_inexact(value: Column, key: str | None, text: Column) -> Column:
-    """Whether a value that was parsed from `text`, under `key`, may hold a changed number."""
-    was_fraction = value.contains(".") | value.contains("Infinity")
-    if key is None:
-        return was_fraction & text.rlike(_FRAGILE_NUMBER)
-    # A pattern that starts with plain text is found several times as fast.
-    under_key = rf'"{regex_literal(key)}"\s*+:\s*+(?:[\[{{]|-?\d++{_FRAGILE_NUMBER})'
-    return (
-        was_fraction & (text.rlike(under_key) | text.contains("\\")) & text.rlike(_FRAGILE_NUMBER)
+def may_be_inexact(text: Column, values: Sequence[tuple[str | None, Column]]) -> Column:
+    """Whether parsing `text` may have changed a number in these values, each under some key."""
+
+    def lies_under(key: str | None) -> Column:
+        # A pattern that starts with plain text is found several times as fast.
+        fragile = rf'"{regex_literal(key or "")}"\s*+:\s*+(?:[\[{{]|-?\d++{_FRAGILE_NUMBER})'
+        return F.lit(True) if key is None else text.rlike(fragile) | text.contains("\\")
+
+    doubts = (
+        F.when(value.contains(".") | value.contains("Infinity"), F.when(lies_under(key), True))
+        for key, value in values
     )
+    return F.when(F.coalesce(*doubts), text.rlike(_FRAGILE_NUMBER))
 
 
 def marked(text: Column) -> Column:

@@ -10,7 +10,7 @@ from fire_nodes.core.node import Example, RowTransform
 from fire_nodes.core.registry import register
 from fire_nodes.core.row import Row
 from fire_nodes.core.spark import Column, F, T
-from fire_nodes.nodes.cutting import filled
+from fire_nodes.core.text import filled
 from fire_nodes.nodes.json_text import LENIENT, exact, parse, parsed, restored
 from fire_nodes.nodes.workings import spare
 

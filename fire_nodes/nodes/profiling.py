@@ -18,8 +18,8 @@ from fire_nodes.core.registry import register
 from fire_nodes.core.row import Row
 from fire_nodes.core.spark import Column, F, T
 from fire_nodes.core.table import Table
+from fire_nodes.core.text import filled
 from fire_nodes.nodes.cast import Conversion, convert
-from fire_nodes.nodes.cutting import filled
 from fire_nodes.nodes.moments import FINER_THAN_MICROSECONDS, DateOrder, iso_text
 from fire_nodes.nodes.numbers import DecimalSeparator, places, plain_number, whole_digits
 from fire_nodes.nodes.workings import Workings, with_workings

@@ -12,8 +12,8 @@ from fire_nodes.core.node import Example, RowTransform
 from fire_nodes.core.registry import register
 from fire_nodes.core.row import Row
 from fire_nodes.core.spark import Column, F
-from fire_nodes.core.text import BLANK, lower, replace
-from fire_nodes.nodes.cutting import after, before_rare, filled, is_longer
+from fire_nodes.core.text import BLANK, filled, lower, replace
+from fire_nodes.nodes.cutting import after, before_rare, is_longer
 
 Part = Literal["scheme", "domain", "port", "path", "querystring", "anchor"]
 

@@ -1,13 +1,16 @@
 """Taking e-mail addresses apart."""
 
+from string import ascii_letters, digits
+
 from fire_nodes.core.fields import Name
 from fire_nodes.core.node import Example, RowTransform
 from fire_nodes.core.registry import register
 from fire_nodes.core.row import Row
 from fire_nodes.core.spark import F
-from fire_nodes.core.text import BLANK, trim
-from fire_nodes.nodes.cutting import filled
+from fire_nodes.core.text import BLANK, filled, trim
 
+_PLAIN = f"[{ascii_letters}{digits}._+-]+"  # Java tests single characters faster than ranges.
+_USUAL_ADDRESS = rf"\A{_PLAIN}@{_PLAIN}\z"
 _QUOTED = r'"(?:[^"\\]++|\\.)*+"'
 _ADDRESS = rf"(?s)\A(?:{_QUOTED}|[^@<>{BLANK}])++@[^@<>{BLANK}]++\z"
 _DISPLAY_NAME = rf"(?s)\A(?:{_QUOTED}|[^<])*+<((?:{_QUOTED}|[^<>])*+)>\z"
@@ -42,8 +45,10 @@ class SplitEmail(RowTransform):
         is_wrapped = text.endswith(">") & text.rlike(_DISPLAY_NAME)
         unwrapped = trim(F.regexp_extract(text, _DISPLAY_NAME, 1))
         address = row.let(F.when(is_wrapped, unwrapped).otherwise(text))
-        row.fail_if(self.column, ~address.rlike(_ADDRESS), "is not an e-mail address")
+        is_address = address.rlike(_USUAL_ADDRESS) | address.rlike(_ADDRESS)
+        row.fail_if(self.column, ~is_address, "is not an e-mail address")
         domain = F.substring_index(address, "@", -1)
-        local = F.substr(address, F.lit(1), F.length(address) - F.length(domain) - 1)
+        local_bytes = F.octet_length(address) - F.octet_length(domain) - 1
+        local = F.substr(address.cast("binary"), F.lit(1), local_bytes).cast("string")
         row.add(f"{self.prefix}local_part", local)
         row.add(f"{self.prefix}domain_part", domain)

@@ -117,7 +117,7 @@ class ReadDelta(Source):
         step.context.inputs.append(folder.uri)
         # Without a version, each job of the run would read whatever is newest by then.
         version = step.report.details["version"] = self._version(folder, latest)
-        table = scanned(folder.read(versionAsOf=version), step, files=2)
+        table = scanned(folder.read(versionAsOf=version), step)
         if table.order is None:
             return table
         # Delta lists a table's files anew for each job.

@@ -101,7 +101,7 @@ class ReadFormat(Source):
             reader = reader.schema(", ".join(f"{quoted(n)} {kind}" for n, kind in types.items()))
         if self.path and self.format in _FILE_FORMATS:
             inputs = Inputs.at(step, self.path)
-            table = scanned(inputs.load(reader, inputs.files), step, files=len(inputs.files))
+            table = scanned(inputs.load(reader, inputs.files), step, inputs.files)
             return replace(table, df=inputs.typed(table.df, but=list(self.column_types)))
         # Costly, so that all readers share one copy: the origin may change between two jobs.
         table = Table.of(reader.load(self.path), step.context, cost=COSTLY)

@@ -15,7 +15,7 @@ from fire_nodes.storage.declared import convert
 from fire_nodes.storage.encoding import BYTE_ORDER_MARK, REMEDY, SETTINGS, Encoding, decoded
 from fire_nodes.storage.files import Entry
 from fire_nodes.storage.inputs import Inputs, while_planning
-from fire_nodes.storage.scan import FileSource, file_metadata, plain_path
+from fire_nodes.storage.scan import FileSource, file_key, file_metadata, plain_path
 
 
 class Lines:
@@ -23,10 +23,9 @@ class Lines:
 
     def __init__(self, step: Step, path: str) -> None:
         self.step, self.inputs = step, Inputs.at(step, path)
-        self.text, self.file, self.split, self.row, self.is_bad = map(
-            hidden_name, ("text", "file", "split", "row", "is_bad")
-        )
-        self.block = [self.file, self.split] if len(self.inputs.files) > 1 else [self.split]
+        self.working = list(map(hidden_name, ("text", "file", "rank", "split", "row", "is_bad")))
+        self.text, self.file, self.rank, self.split, self.row, self.is_bad = self.working
+        self.block = [self.rank, self.split] if len(self.inputs.files) > 1 else [self.split]
         """The columns that tell one split of one file from the others."""
         keys = tuple(map(Key, [*self.block, self.row]))
         self.order = Order(keys, len(self.block), repeatable=step.context.is_run)
@@ -65,6 +64,7 @@ class Lines:
             return df.select(
                 text.alias(self.text),
                 metadata["file_path"].alias(self.file),
+                file_key(metadata, self.inputs.files).alias(self.rank),
                 metadata["file_block_start"].alias(self.split),
                 F.monotonically_increasing_id().alias(self.row),
                 *map(col, self.inputs.partitions),

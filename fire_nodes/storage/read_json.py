@@ -73,7 +73,7 @@ class ReadJson(Declared, TextSource):
             [T.StructField(name, f.dataType) for name, f in zip(names, schema, strict=True)]
         )
         folders = [n for n in lines.inputs.partitions if folded(n) not in map(folded, names)]
-        working = [lines.text, lines.file, lines.split, lines.row, lines.is_bad, position]
+        working = [*lines.working, position]
         df = df.withColumn(item, F.col(item).cast(renamed))
         df = df.select(*working, f"{item}.*", *map(quoted, folders))
         df = lines.inputs.typed(df, but=[*names, *self.types])

@@ -44,7 +44,7 @@ class ReadParquet(FileSource):
         except FireNodesError:
             _name_the_odd_file(inputs)
             raise
-        table = scanned(df, step, files=len(files), row="row_index")
+        table = scanned(df, step, files, row="row_index")
         table = self._with_file_column(table, plain_path(file_metadata(df)["file_path"]))
         return replace(table, df=inputs.typed(table.df))
 

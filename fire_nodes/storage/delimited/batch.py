@@ -73,9 +73,12 @@ class Batch:
         text, cells = F.col(lines.text), hidden_name("cells")
         is_bad = ~text.rlike(grammar.record()) if self.survey.malformed else F.lit(False)
         is_wide = grammar.width > _MOST_CELLS_IN_GENERATED_CODE
-        cut = grammar.cells(lines.text)
+        pieces = hidden_name("pieces")
+        cut = grammar.cells_from(pieces, lines.text)
         cut = f"transform({cut}, cell -> {grammar.value('cell')})" if is_wide else cut
-        df = self._records.withColumn(lines.is_bad, is_bad)
+        df = self._records.withColumns(
+            {lines.is_bad: is_bad, pieces: F.expr(grammar.pieces(lines.text))}
+        )
         df = df.withColumn(cells, F.expr(f"if({lines.is_bad}, NULL, {cut})"))
         values = []
         for position, key in enumerate(map(folded, self.layout.names)):
@@ -85,5 +88,4 @@ class Batch:
                 value = f"try_cast({value} AS {types[key]})" if key in types else value
                 values.append(f"{value} AS {quoted(names[key])}")
         folders = [quoted(name) for name in lines.inputs.partitions if folded(name) not in names]
-        working = [lines.text, lines.file, lines.split, lines.row, lines.is_bad]
-        return df.selectExpr(*working, *values, *folders)
+        return df.selectExpr(*lines.working, *values, *folders)

@@ -77,6 +77,26 @@ class Grammar:
             f"regexp_extract_all({record}, {pattern}, 1), split({record}, {literal(self._s)}))"
         )
 
+    def pieces(self, record: str) -> str:
+        """SQL that cuts a record at its first quotes, for `cells_from`."""
+        return f"split({record}, {literal(self._q)}, 4)"
+
+    def cells_from(self, pieces: str, record: str) -> str:
+        """The same as `cells`, in half the time for a record with one quoted cell."""
+        before, inside, after = (f"{pieces}[{index}]" for index in range(3))
+        pattern, separator = literal(self._s), literal(self.separator)
+        quote, width = literal(self.quote or _NO_QUOTE), len(self.separator.encode())
+        leading = f"string(substr(binary({before}), 1, octet_length({before}) - {width}))"
+        trailing = f"string(substr(binary({after}), {width + 1}))"
+        return f"""CASE
+            WHEN size({pieces}) = 1 THEN split({record}, {pattern})
+            WHEN size({pieces}) = 3 AND ({before} = '' OR endswith({before}, {separator}))
+            THEN concat(
+                if({before} = '', array(), split({leading}, {pattern})),
+                array(concat({quote}, {inside}, {quote})),
+                if({after} = '', array(), split({trailing}, {pattern})))
+            ELSE {self.cells(record)} END"""
+
     def value(self, cell: str) -> str:
         """SQL for the text of one of those cells. An empty one is null."""
         quote = self.quote or _NO_QUOTE
