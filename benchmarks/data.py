@@ -100,6 +100,7 @@ class Data:
         columns: Mapping[str, str],
         only: list[str] | None = None,
         rows: int | None = None,
+        **options: str,
     ) -> str:
         """A folder of Parquet files, or one file of CSV or JSON Lines."""
         path = self.folder / f"{self.rows}-rows-seed-{self.seed}" / name
@@ -108,19 +109,20 @@ class Data:
             df = self.table(columns, rows).select(only or "*")
             writer = df.write.mode("overwrite").format(path.suffix[1:])
             writer.options(ignoreLeadingWhiteSpace=False, ignoreTrailingWhiteSpace=False)
-            writer.save(str(parts), escape='"')
+            writer.save(str(parts), escape='"', **options)
             if path.suffix != ".parquet":
-                _join(parts, df.columns if path.suffix == ".csv" else []).rename(path)
+                header = f"{options.get('sep', ',').join(df.columns)}\n"
+                _join(parts, header if path.suffix == ".csv" else "").rename(path)
                 shutil.rmtree(parts)
             else:
                 parts.rename(path)
         return str(path)
 
 
-def _join(parts: Path, header: list[str]) -> Path:
+def _join(parts: Path, header: str) -> Path:
     joined = parts / "joined"
     with joined.open("wb") as whole:
-        whole.write(f"{','.join(header)}\n".encode() if header else b"")
+        whole.write(header.encode())
         for part in sorted(parts.glob("part-*")):
             with part.open("rb") as piece:
                 shutil.copyfileobj(piece, whole)

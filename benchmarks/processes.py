@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -12,13 +13,18 @@ from tempfile import TemporaryDirectory
 from benchmarks import by_hand
 from benchmarks.data import Data
 from benchmarks.jobs import JOBS
-from benchmarks.race import Result, race, require_same_outputs, seconds
+from benchmarks.race import Result, race, seconds
 
 _BIN = Path(sys.executable).parent
 
 
 def _call(*command: object, **variables: str) -> None:
-    environment = {**os.environ, "PYSPARK_PYTHON": sys.executable, **variables}
+    environment = {
+        **os.environ,
+        "PYSPARK_PYTHON": sys.executable,
+        "SPARK_LOCAL_IP": "127.0.0.1",
+        **variables,
+    }
     environment["PATH"] = f"{_BIN}{os.pathsep}{environment['PATH']}"
     ended = subprocess.run(list(map(str, command)), env=environment, capture_output=True, text=True)
     if ended.returncode:
@@ -27,25 +33,33 @@ def _call(*command: object, **variables: str) -> None:
 
 def _arguments(name: str, data: Data) -> list[object]:
     job = JOBS[name]
-    parameters = {**job.inputs(data), "out": job.outputs(data)[1]}
+    parameters = {**job.inputs(data), "out": job.folders(data)[1]}
     return ["run", job.file, *(f"--var={key}={value}" for key, value in parameters.items())]
+
+
+def _wait_for_archive(cache: Path) -> None:
+    for _ in range(120):
+        if any(cache.glob("*/classes.jsa")):
+            return
+        time.sleep(1)
+    raise SystemExit("The first run left no class archive.")
 
 
 def cold(data: Data, rounds: int, only: Sequence[str]) -> Iterator[Result]:
     """The job `clean` on 1,000 rows, with a cache folder that starts empty."""
     data = replace(data, rows=1000)
-    theirs, ours = JOBS["clean"].outputs(data)
+    theirs, _ = JOBS["clean"].folders(data)
     script = [by_hand.__file__, data.orders_csv(), theirs]
     run = _arguments("clean", data)
     with TemporaryDirectory() as cache:
         plain = partial(_call, sys.executable, *script)
-        command = partial(_call, sys.executable, "-m", "fire_nodes", *run, XDG_CACHE_HOME=cache)
+        command = partial(_call, sys.executable, "-m", "fire_nodes", *run, FIRE_NODES_CACHE=cache)
         yield race("first run", plain, command, rounds=1)
         yield race("later runs", plain, command, rounds)
     launcher = Path(by_hand.__file__).parent.parent / "fire_nodes/launcher/fire_nodes_job.py"
     submit = partial(_call, _BIN / "spark-submit")
     yield race("spark-submit", partial(submit, *script), partial(submit, launcher, *run), rounds)
-    require_same_outputs(data.spark, theirs, ours, ordered=())
+    JOBS["clean"].require_same_outputs(data)
 
 
 def scale(data: Data, rounds: int, only: Sequence[str]) -> Iterator[Result]:

@@ -53,23 +53,23 @@ def require_same_rows(name: str, theirs: DataFrame, ours: DataFrame) -> None:
         raise SystemExit(f"{name}: the rows differ. Only theirs: {missing}. Only ours: {added}")
 
 
-def require_same_outputs(
-    spark: SparkSession, theirs: Path, ours: Path, ordered: Sequence[str]
-) -> None:
-    """Compares two folders of outputs, and for the `ordered` ones also each row's place."""
-    names = {path.name for side in (theirs, ours) for path in side.glob("[!.]*")}
-    for name in sorted(names):
-        sides = (_stored(spark, side / name, name in ordered) for side in (theirs, ours))
-        require_same_rows(str(ours / name), *sides)
+@dataclass(frozen=True)
+class Output:
+    path: str
+    format: str = "Parquet"
+    is_ordered: bool = False
+    columns: Sequence[str] = ("*",)
+    """Those that both sides share. Each words its own error messages, for one."""
 
+    def require_same(self, spark: SparkSession, theirs: Path, ours: Path) -> None:
+        require_same_rows(self.path, self._stored(spark, theirs), self._stored(spark, ours))
 
-def _stored(spark: SparkSession, path: Path, numbered: bool) -> DataFrame:
-    is_csv = path.suffix == ".csv" or any(path.glob("*.csv"))
-    kind = "Csv" if is_csv else "Delta" if (path / "_delta_log").exists() else "Parquet"
-    source = {"id": "stored", "type": f"Read{kind}", "path": str(path)}
-    place = {"id": "numbered", "type": "GeneratePrimaryKey", "output": "place in the output"}
-    workflow = Workflow.from_dict({"nodes": [source, place]})
-    return workflow.dataframe("numbered" if numbered else "stored", spark)
+    def _stored(self, spark: SparkSession, folder: Path) -> DataFrame:
+        source = {"id": "stored", "type": f"Read{self.format}", "path": str(folder / self.path)}
+        place = {"id": "numbered", "type": "GeneratePrimaryKey", "output": "place in the output"}
+        workflow = Workflow.from_dict({"nodes": [source, place]})
+        df = workflow.dataframe("numbered" if self.is_ordered else "stored", spark)
+        return df.select(*self.columns)
 
 
 def _comparable(df: DataFrame) -> DataFrame:

@@ -19,7 +19,8 @@ from fire_nodes.core.spark import DataFrame, SparkSession, sql
 from fire_nodes.engine import runner
 from fire_nodes.engine.planner import Plan, reading, reads_delta
 from fire_nodes.engine.progress import Progress
-from fire_nodes.engine.session import SessionOptions, start_session, stop_session
+from fire_nodes.engine.quick_start import brief_session
+from fire_nodes.engine.session import SessionOptions, start_session
 from fire_nodes.engine.workflow_files import read_workflow
 from fire_nodes.nodes.printing import Print
 from fire_nodes.workflow.checker import check, graph_of
@@ -177,7 +178,7 @@ class Workflow:
         graph = self.graph(parameters)
         output = self.output(node, graph)
         graph = graph.upstream_of([output])
-        spark = spark or _active_session() or _started(graph, SessionOptions(), writes=False)
+        spark = spark or _active_session() or _started(graph)
         with reading(graph, spark):
             plan = Plan(graph, Context(spark), [output], ordered)
             return handed_over(plan.build().tables[output])
@@ -273,19 +274,17 @@ def session_for(
     if spark := spark or (None if options.remote else _active_session()):
         yield spark
         return
-    spark = _started(graph, options, writes=writes)
-    try:
+    delta = graph.uses_delta if writes else reads_delta(graph)
+    options = replace(options, settings=with_settings(graph, options).spark_settings)
+    with brief_session(graph, options, delta=delta) as spark:
         yield spark
-    finally:
-        stop_session(spark)
 
 
 def _active_session() -> SparkSession | None:
     return sql.SparkSession.getActiveSession() if "pyspark" in sys.modules else None
 
 
-def _started(graph: Graph, options: SessionOptions, *, writes: bool) -> SparkSession:
-    delta = graph.uses_delta if writes else reads_delta(graph)
-    options = replace(options, settings=with_settings(graph, options).spark_settings)
+def _started(graph: Graph) -> SparkSession:
+    options = SessionOptions(settings=graph.spark_settings)
     with graph.secrets.guarded():
-        return start_session(options, name=graph.name, delta=delta)
+        return start_session(options, name=graph.name, delta=reads_delta(graph))

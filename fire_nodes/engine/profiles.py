@@ -7,7 +7,9 @@ from pathlib import Path
 CONF = Path(__file__).parent.parent / "conf"
 
 DRIVER_JAVA_OPTIONS = "spark.driver.extraJavaOptions"
-_EXECUTOR_JAVA_OPTIONS = "spark.executor.extraJavaOptions"
+EXECUTOR_JAVA_OPTIONS = "spark.executor.extraJavaOptions"
+COMPILE_LONG_METHODS = "-XX:-DontCompileHugeMethods"
+"""Otherwise Java interprets a generated method of over 8,000 bytes, at a tenth of the speed."""
 _NEUTRAL_JAVA = "-Duser.timezone=UTC -Duser.language=en -Duser.country=US"
 
 _PROFILES = {"local": "local", "spark": "standalone", "yarn": "yarn", "k8s": "kubernetes"}
@@ -35,12 +37,12 @@ def cluster_settings(master: str) -> dict[str, str]:
     platform = platform_of(master)
     if platform is None or platform == "local":
         return {}
-    return {**profile(platform), _EXECUTOR_JAVA_OPTIONS: _NEUTRAL_JAVA}
+    return {**profile(platform), EXECUTOR_JAVA_OPTIONS: f"{_NEUTRAL_JAVA} {COMPILE_LONG_METHODS}"}
 
 
 def driver_settings(*, verbose: bool, is_here: bool = True) -> dict[str, str]:
     # A long chain of nodes makes a deep plan, which Spark walks by recursion.
-    options = ["-Xss16m", _NEUTRAL_JAVA]
+    options = ["-Xss16m", _NEUTRAL_JAVA, COMPILE_LONG_METHODS]
     if is_here:
         options.append(f"-Dlog4j2.configurationFile={(CONF / 'log4j2.properties').as_uri()}")
         options.append(f"-Dfire_nodes.log_level={'warn' if verbose else 'off'}")
@@ -48,7 +50,7 @@ def driver_settings(*, verbose: bool, is_here: bool = True) -> dict[str, str]:
 
 
 def adds_up(key: str) -> bool:
-    return key in _LISTS or key in (DRIVER_JAVA_OPTIONS, _EXECUTOR_JAVA_OPTIONS)
+    return key in _LISTS or key in (DRIVER_JAVA_OPTIONS, EXECUTOR_JAVA_OPTIONS)
 
 
 def layered(*layers: Mapping[str, str]) -> dict[str, str]:

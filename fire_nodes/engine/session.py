@@ -1,6 +1,7 @@
 """Starting and stopping a Spark session of our own."""
 
 import os
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -24,6 +25,7 @@ from fire_nodes.engine.profiles import (
     profile,
 )
 
+_MOST_MEGABYTES = 30_000  # From 32 GB on, every reference in Java takes twice the room.
 _ours: "WeakSet[SparkSession]" = WeakSet()
 
 
@@ -70,6 +72,12 @@ def is_ours(spark: SparkSession) -> bool:
     return spark in _ours
 
 
+def starts_local_java(options: SessionOptions) -> bool:
+    is_elsewhere = options.remote or (not options.master and os.environ.get("SPARK_REMOTE"))
+    is_local = _given(options).get("spark.master", "local").startswith("local")
+    return is_local and not (is_elsewhere or is_databricks() or java.is_running())
+
+
 def own_settings(
     options: SessionOptions, *, name: str | None = None, delta: bool = False
 ) -> dict[str, str]:
@@ -83,7 +91,7 @@ def own_settings(
     needs_jars = delta and not has_delta_jars(given)
     return layered(
         {"spark.app.name": name or "fire-nodes"},
-        _local_settings() if is_local else cluster_settings(master),
+        _local_settings(given) if is_local else cluster_settings(master),
         driver_settings(verbose=options.verbose),
         DELTA_SETTINGS if delta else {},
         {"spark.jars.packages": delta_package(spark_version)} if needs_jars else {},
@@ -139,14 +147,19 @@ def _silence_python_log() -> None:
             PySparkLogger.getLogger(name).disabled = True
 
 
-def _local_settings() -> dict[str, str]:
+def _local_settings(given: Mapping[str, str]) -> dict[str, str]:
     memory = psutil.virtual_memory().total
     container_limit = Path("/sys/fs/cgroup/memory.max")
     if container_limit.exists() and (limit := container_limit.read_text().strip()).isdigit():
         memory = min(memory, int(limit))
+    # Java refuses to start with two collectors.
+    has_collector = re.search(
+        r"-XX:\+Use\w+GC\b", " ".join([*given.values(), *os.environ.values()])
+    )
     return {
         **profile("local"),
-        "spark.driver.memory": f"{max(memory // 2 >> 20, 512)}m",
+        DRIVER_JAVA_OPTIONS: "" if has_collector else "-XX:+UseParallelGC",
+        "spark.driver.memory": f"{min(max(memory // 2 >> 20, 512), _MOST_MEGABYTES)}m",
         # Adaptive execution merges those that turn out small.
         "spark.sql.shuffle.partitions": str(4 * (os.cpu_count() or 1)),
     }

@@ -8,7 +8,13 @@ from fire_nodes.core.failures import root_cause
 from fire_nodes.core.spark import SparkSession
 from fire_nodes.engine import connect, java
 from fire_nodes.engine.hosts import is_databricks, is_remote
-from fire_nodes.engine.profiles import adds_up
+from fire_nodes.engine.profiles import (
+    COMPILE_LONG_METHODS,
+    DRIVER_JAVA_OPTIONS,
+    EXECUTOR_JAVA_OPTIONS,
+    adds_up,
+    platform_of,
+)
 from fire_nodes.engine.session import is_ours
 
 # Our meaning of users' text depends on these.
@@ -22,8 +28,6 @@ _DEFAULTS = {
     "spark.sql.session.timeZone": "UTC",
     # Deriving constraints takes exponential time along a chain of computed columns.
     "spark.sql.constraintPropagation.enabled": "false",
-    # Java never compiles a longer method, and interpreting it takes ten times as long.
-    "spark.sql.codegen.hugeMethodLimit": "8000",
     # Java's own tables of letter case are quicker than ICU's, and are what Spark 3.5 uses.
     "spark.sql.icu.caseMappings.enabled": "false",
     # Other readers overflow on Spark's own INT96 beyond the year 2262, as in 9999-12-31.
@@ -81,4 +85,9 @@ def _defaults(spark: SparkSession) -> dict[str, str]:
         if is_remote(spark)
         else spark.sparkContext.defaultParallelism
     )
-    return {**_DEFAULTS, "spark.sql.files.minPartitionNum": str(cores)}
+    defaults = {**_DEFAULTS, "spark.sql.files.minPartitionNum": str(cores)}
+    is_local = platform_of(_own(spark, "spark.master") or "") == "local"
+    java_options = _own(spark, DRIVER_JAVA_OPTIONS if is_local else EXECUTOR_JAVA_OPTIONS)
+    if COMPILE_LONG_METHODS not in (java_options or ""):
+        defaults["spark.sql.codegen.hugeMethodLimit"] = "8000"
+    return defaults

@@ -1,0 +1,88 @@
+"""A local Spark that lives for one workflow, for which starting up may be most of the work."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from glob import iglob
+from itertools import islice
+from pathlib import Path
+
+from fire_nodes.core.node import Source
+from fire_nodes.core.spark import SparkSession
+from fire_nodes.engine import java
+from fire_nodes.engine.class_archive import ClassArchive
+from fire_nodes.engine.profiles import DRIVER_JAVA_OPTIONS, layered
+from fire_nodes.engine.session import SessionOptions, start_session, starts_local_java, stop_session
+from fire_nodes.workflow.graph import Graph
+
+_SMALL_BYTES, _SMALL_FILES = 4 << 20, 200
+_FOR_SMALL_INPUTS = {
+    # The optimising compiler would take more time than it saves.
+    DRIVER_JAVA_OPTIONS: "-XX:TieredStopAtLevel=1",
+    "spark.sql.shuffle.partitions": "2",
+    "spark.databricks.delta.snapshotPartitions": "1",
+}
+
+
+@contextmanager
+def brief_session(graph: Graph, options: SessionOptions, *, delta: bool) -> Iterator[SparkSession]:
+    if not starts_local_java(options):
+        with _session(graph, options, delta) as spark:
+            yield spark
+        return
+    from pyspark.find_spark_home import _find_spark_home
+
+    program = _java_program()
+    archive = ClassArchive.of(program, Path(_find_spark_home()) / "jars")
+    using = archive.option_to_use()
+    recording = None if using else archive.option_to_record()
+    settings = layered(
+        {DRIVER_JAVA_OPTIONS: using or recording or ""},
+        _FOR_SMALL_INPUTS if reads_little(graph) else {},
+        options.settings,
+    )
+    try:
+        with _session(graph, replace(options, settings=settings), delta) as spark:
+            yield spark
+            class_path = java.gateway().jvm.System.getProperty("java.class.path")
+    except BaseException:
+        if recording:  # A failed run has loaded too few of the classes.
+            archive.abandon()
+        raise
+    if recording:
+        archive.build_in_background(program, class_path)
+
+
+@contextmanager
+def _session(graph: Graph, options: SessionOptions, delta: bool) -> Iterator[SparkSession]:
+    with graph.secrets.guarded():
+        spark = start_session(options, name=graph.name, delta=delta)
+    try:
+        yield spark
+    finally:
+        stop_session(spark)
+
+
+def _java_program() -> Path:
+    home = os.environ.get("JAVA_HOME")
+    return Path(shutil.which("java", path=home and f"{home}/bin") or "java")
+
+
+def reads_little(graph: Graph) -> bool:
+    """Whether all sources are local files, and few and small together."""
+    sources = [v.node for v in graph.vertices.values() if isinstance(v.node, Source)]
+    size = 0
+    for path in (str(getattr(source, "path", None) or "") for source in sources):
+        files = list(islice(_files(path), _SMALL_FILES + 1)) if path else []
+        if not 0 < len(files) <= _SMALL_FILES:
+            return False
+        size += sum(file.stat().st_size for file in files)
+    return size <= _SMALL_BYTES
+
+
+def _files(path: str) -> Iterator[Path]:
+    # Path.glob takes no absolute pattern.
+    for match in map(Path, [path] if os.path.exists(path) else iglob(path)):  # noqa: PTH110, PTH207
+        yield from filter(Path.is_file, match.rglob("*") if match.is_dir() else [match])
