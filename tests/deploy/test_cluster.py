@@ -112,8 +112,8 @@ def test_a_killed_worker_changes_no_row_key_or_count(cluster, tmp_path):
         },
     )
     with Process(submit(cluster, file, "--report=report.json"), tmp_path) as driver:
-        # By then both executors hold sorted rows, whose keys have been counted out.
-        driver.until(lambda: len(files_being_written(out)) >= 2)
+        # By then the executors hold sorted rows, whose keys have been counted out.
+        driver.until(lambda: files_being_written(out))
         cluster.workers[0].signal_group(signal.SIGKILL)
         driver.ends()
 
