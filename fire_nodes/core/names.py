@@ -1,11 +1,13 @@
 """Column names: any characters, found in any letter case."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import count
 
 from fire_nodes.core.errors import RunError
 from fire_nodes.core.spark import Column, F
 
+HIDDEN_NAME = re.compile(r"__fire_\w+")
 _serial = count()
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
@@ -47,8 +47,18 @@ class Flaw:
 class Guard:
     """Applies a node's policy to the rows that have flaws. `table` holds the rows that go on."""
 
-    def __init__(self, table: Table, flaws: Sequence[Flaw], policy: ErrorPolicy, step: Step):
+    def __init__(
+        self,
+        table: Table,
+        flaws: Sequence[Flaw],
+        policy: ErrorPolicy,
+        step: Step,
+        results: Sequence[Column] | None,
+        evidence: Mapping[str, Column],
+    ):
+        """`results` are all that the node will still compute, if that is known."""
         self._flaws, self._policy, self._step = flaws, policy, step
+        self._results, self._evidence = results, evidence
         self._flags = {flaw.column: hidden_name("flaw") for flaw in flaws}
         self.table = table.with_hidden(
             {flag: self._first_flaw(column) for column, flag in self._flags.items()}
@@ -56,8 +66,10 @@ class Guard:
         if flaws:
             self.table = self._enforced(self.table)
         elif policy.on_error == "reject":
-            none = table.derive(table.df.limit(0), table.columns)
-            step.ports[REJECTS] = self._rejects(as_it_lies(none) if step.order_wanted else none)
+            told = table.with_columns(evidence)
+            none = told.derive(told.df.limit(0), told.columns)
+            none = as_it_lies(none) if step.order_wanted else none
+            step.ports[REJECTS] = self._rejects(none, {"_error": F.lit("")})
 
     def blanked(self, value: Column, source: str | None = None) -> Column:
         """A result under `null` and `empty`. One made from a checked `source` minds only that."""
@@ -82,8 +94,7 @@ class Guard:
             case "stop":
                 return self._stopped(table)
             case "reject":
-                table = table.shared()
-                self._step.ports[REJECTS] = self._rejects(table.where(bad))
+                table = self._with_rejects_set_aside(table)
         return table.where(~bad)
 
     def _stopped(self, table: Table) -> Table:
@@ -95,9 +106,23 @@ class Guard:
         self._step.report.rows_affected = rows - first + 1
         return table.where(number < first)
 
-    def _rejects(self, bad_rows: Table) -> Table:
-        error = self._description() if self._flaws else F.lit("")
-        rejects = bad_rows.with_columns({"_node": F.lit(self._step.id), "_error": error})
+    def _with_rejects_set_aside(self, table: Table) -> Table:
+        """The rows may be kept here, so each takes along only what its own way needs."""
+        bad = self._is_bad()
+        told = {**self._evidence, "_error": self._description()}
+        held = {name: hidden_name("told") for name in told}
+        table = table.with_hidden({held[name]: F.when(bad, value) for name, value in told.items()})
+        columns = {name: F.col(hidden) for name, hidden in held.items()}
+        if self._results is not None:
+            table = table.only_working([*self._results, bad, *columns.values()])
+        table = table.shared()
+        self._step.ports[REJECTS] = self._rejects(table.where(bad), columns)
+        return table
+
+    def _rejects(self, bad_rows: Table, told: Mapping[str, Column]) -> Table:
+        evidence = {name: value for name, value in told.items() if name != "_error"}
+        node = {"_node": F.lit(self._step.id), "_error": told["_error"]}
+        rejects = bad_rows.with_columns({**evidence, **node})
         return rejects.select(rejects.columns)
 
     def _record(self, rows: int | None, counts: list[int]) -> None:

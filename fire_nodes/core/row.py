@@ -42,6 +42,8 @@ class Row:
         self.table = table
         """The incoming table with the node's working columns, for nodes that must see the data."""
         self.step = step
+        self.evidence: dict[str, Column] = {}
+        """Further columns for the rejected rows alone."""
         self._policy = policy
         self._layout = list(table.columns)
         self._taken = {folded(name) for name in table.columns}
@@ -65,7 +67,7 @@ class Row:
 
     def let_each(self, values: Sequence[Column]) -> list[Column]:
         named = {hidden_name("let"): value for value in values}
-        self.table = self.table.with_hidden(named)
+        self.table = self.table.with_working(named)
         return [F.col(name) for name in named]
 
     def number(self, order_by: Sequence[SortKey] = ()) -> Column:
@@ -89,7 +91,7 @@ class Row:
 
     def explode(self, array: Column) -> Column:
         """Repeats the row for each element, or keeps it once with null. Returns the element."""
-        self._guarded()
+        self._guarded(None)
         self.table, element = self.table.exploded(array)
         return element
 
@@ -116,7 +118,7 @@ class Row:
 
     def finish(self) -> Table:
         """The outgoing table. The base class calls this."""
-        guard = self._guarded()
+        guard = self._guarded([value for value, _ in self._results.values()])
         if self._policy.on_error == "empty" and self._flaws:
             self._refuse_results_other_than_text()
         results = {name: guard.blanked(*result) for name, result in self._results.items()}
@@ -126,9 +128,11 @@ class Row:
             return without_empty_results(table, list(results), self.step)
         return table
 
-    def _guarded(self) -> Guard:
+    def _guarded(self, results: Sequence[Column] | None) -> Guard:
         if self._guard is None:
-            self._guard = Guard(self.table, self._flaws, self._policy, self.step)
+            self._guard = Guard(
+                self.table, self._flaws, self._policy, self.step, results, self.evidence
+            )
             self.table = self._guard.table
         return self._guard
 

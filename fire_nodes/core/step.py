@@ -28,8 +28,8 @@ class Step:
     """This node or a later one needs row order, so the node's result must have one."""
     ports: dict[str, Table] = field(default_factory=dict)
     """Where a node puts the tables that leave by `<id>.<port>`."""
-    connected: frozenset[str] = frozenset()
-    """The ports that another node reads."""
+    connected: frozenset[str | None] = frozenset({None})
+    """The ports, None for the main output, that another node reads."""
     closed: set[str | None] = field(default_factory=set)
     """The ports, None for the main output, after which no sink is to run."""
 

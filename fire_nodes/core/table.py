@@ -9,7 +9,7 @@ from functools import cached_property
 from fire_nodes.core.audit import Audit, Reads
 from fire_nodes.core.context import Context
 from fire_nodes.core.errors import WorkflowError, did_you_mean, listing
-from fire_nodes.core.names import col, folded, hidden_name, quoted
+from fire_nodes.core.names import HIDDEN_NAME, col, folded, hidden_name, quoted
 from fire_nodes.core.order import Key, Order
 from fire_nodes.core.spark import Column, DataFrame, F, T
 
@@ -17,6 +17,7 @@ COSTLY = 8
 """The cost, in computing steps, from which keeping rows is cheaper than making them again."""
 
 _STEPS_BETWEEN_FENCES = 6
+_MOST_GENERATED_COLUMNS = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +106,23 @@ class Table:
         table = self._fenced() if len(self.unfenced) >= _STEPS_BETWEEN_FENCES else self
         df = table.df.withColumns(dict(values))
         return replace(table, df=df, cost=self.cost + 1, unfenced=(*table.unfenced, tuple(values)))
+
+    def with_working(self, values: Mapping[str, Column]) -> Table:
+        """Like `with_hidden`, for the many steps of a long computation.
+
+        Spark puts them all into one generated method, which soon grows too long for Java to
+        compile well. It does give a method of its own to an expression that it sees twice.
+        """
+        is_generated = len(values) <= _MOST_GENERATED_COLUMNS
+        return self.with_hidden(
+            {n: F.coalesce(v, v) if is_generated else v for n, v in values.items()}
+        )
+
+    def only_working(self, used_by: Iterable[Column]) -> Table:
+        """Drops the working columns that these expressions do not mention."""
+        mentioned = set(HIDDEN_NAME.findall(" ".join(map(str, used_by))))
+        needed = {*self.columns, *(self.order.columns if self.order else ()), *mentioned}
+        return replace(self, df=self.df.drop(*(name for name in self.types if name not in needed)))
 
     def select(self, names: Sequence[str]) -> Table:
         """Leaves these columns, in this order, and drops working columns."""

@@ -41,7 +41,9 @@ class Plan:
                 self.context,
                 _blank_report(vertex),
                 id in wanting_order,
-                connected=frozenset(p for p in vertex.node.ports if self._is_read(Ref(id, p))),
+                connected=frozenset(
+                    p for p in (None, *vertex.node.ports) if self._is_read(Ref(id, p))
+                ),
             )
             for id, vertex in self.graph.vertices.items()
         }

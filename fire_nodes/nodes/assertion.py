@@ -80,7 +80,8 @@ class Assert(Transform):
     def apply(self, table: Table, step: Step) -> Table:
         faults = list(self._schema_faults(table, step))
         if not faults and (self.unique or self._needs_summary):
-            table = table.shared()
+            passes = bool(self.unique) + self._needs_summary + (None in step.connected)
+            table = table.shared() if passes > 1 else table
             faults += self._summary_faults(table, step) if self._needs_summary else []
             if self.unique and (repeats := repeated_keys(table, self.unique)):
                 faults.append(Fault(repeats, field="unique"))

@@ -23,6 +23,7 @@ from fire_nodes.nodes.moments import (
     Moment,
     check_reading,
     iso_text,
+    usual_day,
 )
 from fire_nodes.nodes.numbers import (
     FLOATING_TYPES,
@@ -30,6 +31,7 @@ from fire_nodes.nodes.numbers import (
     DecimalSeparator,
     number_as,
     plain_number,
+    usual_number,
 )
 from fire_nodes.nodes.to_text import as_double, text_of
 from fire_nodes.nodes.workings import Workings, spare, with_workings
@@ -100,6 +102,21 @@ class Conversion(Settings):
         """Trimmed text as this type, or null if it does not fit."""
         if self.type == "boolean":
             return F.when(text.rlike(_TRUE), True).when(text.rlike(_FALSE), False)
+        usual = self._usual(text)
+        if usual is None:
+            return self._from_any_text(work, text)
+        quick = work.let(work.tried(usual, self.type))
+        return F.coalesce(quick, self._from_any_text(work, work.let(F.when(quick.isNull(), text))))
+
+    def _usual(self, text: Column) -> Column | None:
+        """The text as Spark's cast reads it exactly, or null if that takes more than one match."""
+        if self.type == "date":
+            return usual_day(text, self.format, self.date_order)
+        if self.type in WHOLE_TYPES or self.type.startswith("decimal"):
+            return usual_number(text, self.decimal_separator, self.type)
+        return None
+
+    def _from_any_text(self, work: Workings, text: Column) -> Column:
         if self.type not in MOMENT_TYPES:
             return self._number(work, text, self.type)
         value = self.from_moment(work, self._moment(work, text))

@@ -43,7 +43,29 @@ _CLEAR_LAYOUTS = {
     rf"{_WEEKDAY}{_MONTH}[-/ ]{_DAY}(?:[-/,]|,? ){_YEAR}": "$3|$1|$2",
     rf"{_YEAR}[-/ ]{_MONTH}[-/ ]{_DAY}": "$1|$2|$3",
 }
+_DIGITS = {"d": r"(\d\d?)", "dd": r"(\d\d)", "M": r"(\d\d?)", "MM": r"(\d\d)", "yyyy": _YEAR}
 _ORDERS = {"dayFirst": "$3|$2|$1", "monthFirst": "$3|$1|$2"}
+
+
+def usual_day(text: Column, formats: Sequence[str], order: DateOrder | None) -> Column | None:
+    """A day of three numbers, with its year in front. None if the first format is not like that."""
+    if not formats:
+        iso = F.when(text.rlike(rf"\A{_YEAR}-\d\d-\d\d\z"), text)
+        if order is None:
+            return iso
+        layout, groups = rf"(\d\d?)[-/.](\d\d?)[-/.]{_YEAR}", _ORDERS[order].replace("|", "-")
+        return F.coalesce(_rewritten(text, layout, groups), iso)
+    parts = re.split("([-/.])", formats[0])
+    fields = [part[:1] for part in parts[::2] if part in _DIGITS]
+    if len(parts) != 5 or sorted(fields) != ["M", "d", "y"]:
+        return None
+    layout = "".join(_DIGITS.get(part) or f"[{part}]" for part in parts)
+    return _rewritten(text, layout, "-".join(f"${fields.index(field) + 1}" for field in "yMd"))
+
+
+def _rewritten(text: Column, layout: str, groups: str) -> Column:
+    pattern = rf"\A{layout}\z"
+    return F.when(text.rlike(pattern), F.regexp_replace(text, pattern, groups))
 
 
 def iso_text(work: Workings, text: Column, order: DateOrder | None) -> Column:

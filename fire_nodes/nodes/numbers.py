@@ -15,6 +15,17 @@ _MINUS = "\u2212"
 _EXPONENT = r"(?:[eE][-+]?\d{1,3})?"
 
 
+def usual_number(text: Column, separator: DecimalSeparator, kind: str) -> Column:
+    """The text with a decimal point, if it is plain digits with no more places than `kind` has."""
+    fraction = rf"(?:[{separator}]\d{{1,{_scale(kind)}}}|)" if _scale(kind) else ""
+    pointed = text if separator == "." else replace(text, ",", ".")
+    return F.when(text.rlike(rf"\A-?\d+{fraction}\z"), pointed)
+
+
+def _scale(kind: str) -> int:
+    return 0 if kind in WHOLE_TYPES else int(kind.rstrip(")").split(",")[1])
+
+
 def plain_number(text: Column, separator: DecimalSeparator) -> Column:
     """Trimmed text in the form `-1234.5E6`, or null if it is no number with this separator."""
     spacers = _SPACERS + ("," if separator == "." else ".")
@@ -48,7 +59,7 @@ def number_as(work: Workings, plain: Column, kind: str, *, rounding: bool = Fals
     if kind in FLOATING_TYPES:
         return _floating(work, plain, kind, rounding)
     is_whole = kind in WHOLE_TYPES
-    scale = 0 if is_whole else int(kind.rstrip(")").split(",")[1])
+    scale = _scale(kind)
     decimal = work.tried(plain, "decimal(38,0)" if is_whole else kind)
     if not rounding:
         written = F.octet_length(F.substring_index(plain, ".", -1))

@@ -31,7 +31,7 @@ class Workings:
 
 def with_workings(table: Table, *workings: Workings) -> Table:
     for depth in range(max((len(each.steps) for each in workings), default=0)):
-        table = table.with_hidden(dict(w.steps[depth] for w in workings if depth < len(w.steps)))
+        table = table.with_working(dict(w.steps[depth] for w in workings if depth < len(w.steps)))
     return table
 
 

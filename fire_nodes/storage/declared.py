@@ -43,18 +43,22 @@ def declared_type(spark: SparkSession, ddl: str) -> T.DataType:
 def convert(row: Row, types: dict[str, str]) -> None:
     """Gives text columns their declared types, and hands the misfits to `onError`."""
     kinds = {ddl: declared_type(row.step.spark, ddl) for ddl in set(types.values())}
-    for column, ddl in types.items():
-        name, kind = row.name(column), kinds[ddl]
-        if isinstance(kind, T.StringType):
-            continue
-        source = f"string({quoted(name)})"
-        if isinstance(kind, T.IntegralType):
-            source = rf"regexp_replace({source}, '(?<=\\d)\\.0*\\s*\\z', '')"
+    wanted = {row.name(column): kinds[ddl] for column, ddl in types.items()}
+    wanted = {name: kind for name, kind in wanted.items() if not isinstance(kind, T.StringType)}
+    values = row.let_each([_cast(name, kind) for name, kind in wanted.items()])
+    for (name, kind), value in zip(wanted.items(), values, strict=True):
         text = row.column(name).cast("string")
-        value = F.expr(f"try_cast({source} AS {kind.simpleString()})")
         fits = value.isNotNull() & _is_exact(text, value, kind)
         row.fail_if(name, text.isNotNull() & ~fits, f"does not fit {kind.simpleString()}")
         row.put(name, value)
+
+
+def _cast(name: str, kind: T.DataType) -> Column:
+    text = f"string({quoted(name)})"
+    if isinstance(kind, T.IntegralType):
+        whole = rf"regexp_replace({text}, '(?<=\\d)\\.0*\\s*\\z', '')"
+        text = f"if(contains({text}, '.'), {whole}, {text})"
+    return F.expr(f"try_cast({text} AS {kind.simpleString()})")
 
 
 def _is_exact(text: Column, value: Column, kind: T.DataType) -> Column:

@@ -102,10 +102,11 @@ class TextSource(FileSource):
         path, raw = plain_path(F.col(lines.file)), F.col(lines.text)
         table = self._with_file_column(table, path)
         columns = table.columns
-        origin = unique_names(["_file", "_raw"], columns) if self.on_error == "reject" else []
-        if origin:
-            table = table.with_columns(dict(zip(origin, [path, raw], strict=True)))
         row = Row(table, self, lines.step)
+        if self.on_error == "reject":
+            row.evidence = dict(
+                zip(unique_names(["_file", "_raw"], columns), [path, raw], strict=True)
+            )
         if flaw:
             place = F.concat(F.left(raw, F.lit(80)), F.lit("' in '"), F.right(path, F.lit(114)))
             row.fail_if(None, F.col(lines.is_bad), flaw, place)
@@ -114,6 +115,4 @@ class TextSource(FileSource):
                 if name != self.file_column:
                     row.put(name, row.column(name))
         convert(row, types or {})
-        for name in origin:
-            row.drop(name)
         return row.finish()

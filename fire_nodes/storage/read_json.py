@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from fire_nodes.core.errors import RunError
 from fire_nodes.core.names import folded, hidden_name, quoted, unique_names
@@ -21,6 +21,7 @@ from fire_nodes.storage.encoding import read_head
 from fire_nodes.storage.files import Entry
 from fire_nodes.storage.inference import decimal_precision
 from fire_nodes.storage.inputs import shown, while_planning
+from fire_nodes.storage.json_shapes import usual_shapes
 from fire_nodes.storage.lines import Lines, TextSource, stacked
 
 _LARGEST_DOCUMENT_BYTES = 256 << 20
@@ -33,6 +34,14 @@ _OPTIONS = {"allowUnquotedControlChars": "true", "allowSingleQuotes": "false"}
 _MALFORMED = "is not an object or an array of objects in strict JSON"
 
 
+class _Heads(NamedTuple):
+    groups: dict[tuple[str, bool], list[Entry]]
+    """The files by charset, and by whether they are documents."""
+    ranks: dict[str, int]
+    """The order of the keys."""
+    shapes: dict[str, str]
+
+
 @register
 class ReadJson(Declared, TextSource):
     """Reads JSON Lines, or files that each hold an array or an object. Each object is a row."""
@@ -41,16 +50,20 @@ class ReadJson(Declared, TextSource):
 
     def read(self, step: Step) -> Table:
         lines = Lines(step, self.path)
-        groups, ranks = self._groups(lines)
+        groups, ranks, shapes = self._heads(lines)
         df = stacked(
             [lines.scan(f, charset, whole=whole) for (charset, whole), f in groups.items()]
         )
         text = F.col(lines.text)
-        df = df.where(F.btrim(text, F.lit(" \t\r\n")) != "")
+        df = df.where(text.startswith("{") | (F.btrim(text, F.lit(" \t\r\n")) != ""))
         # Spark's parser stops after the first value, and makes what it can of a broken one.
         is_one_value = F.json_array_length(F.concat(F.lit("["), text, F.lit("]"))) == 1
         marked = F.regexp_replace(text, _NEXT_TEXT_VALUE, f'$1{{"{_TEXT_MARK}":0}}')
-        found, all_parse = _inferred(df.select(F.when(is_one_value, marked).otherwise("?")))
+        unusual = df.select(text)
+        if shapes:
+            examples = step.spark.range(0, 1, 1, 1).select(F.explode(F.lit([*shapes.values()])))
+            unusual = unusual.where(~text.rlike(rf"\A(?:{'|'.join(shapes)})\z")).union(examples)
+        found, all_parse = _inferred(unusual.select(F.when(is_one_value, marked).otherwise("?")))
         schema = self._with_declared(_tidied(found, ranks), lines.inputs.partitions)
         if not schema.fields:
             raise RunError(
@@ -81,8 +94,8 @@ class ReadJson(Declared, TextSource):
         table = lines.table(df, [*names, *folders], order)
         return self._finished(table, lines, _MALFORMED, self.types)
 
-    def _groups(self, lines: Lines) -> tuple[dict[tuple[str, bool], list[Entry]], dict[str, int]]:
-        """The files by charset and by whether they are documents; and the order of their keys."""
+    def _heads(self, lines: Lines) -> _Heads:
+        shapes: dict[str, str] = {}
         groups: dict[tuple[str, bool], list[Entry]] = {}
         ranks: dict[str, int] = {}
         for file in lines.inputs.files:
@@ -102,13 +115,15 @@ class ReadJson(Declared, TextSource):
                 )
             if is_document and head.is_whole and self.on_error == "fail":
                 _refuse_bad_syntax(head.text, shown(file))
+            if not (shapes or is_document):
+                shapes = usual_shapes(re.split("\r?\n", head.text)[:-1])
             groups.setdefault((head.charset, is_document), []).append(file)
             for key, colon in _KEY.findall(head.text):
                 if colon:
                     ranks.setdefault(_parsed(f'"{key}"') if "\\" in key else key, len(ranks))
         forms = {"document" if is_document else "lines" for _, is_document in groups}
         lines.step.report.details["form"] = " and ".join(sorted(forms))
-        return groups, ranks
+        return _Heads(groups, ranks, shapes)
 
     def _may_be_empty(self, file: Entry) -> bool:
         return bool(self.types) or file.name.startswith("part-")

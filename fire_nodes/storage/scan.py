@@ -70,4 +70,8 @@ class FileSource(Source):
 
 def plain_path(uri: Column) -> Column:
     """A path as users write it, from the URI in Spark's file metadata."""
-    return F.regexp_replace(F.url_decode(text.replace(uri, "+", "%2B")), "^file:(?://)?", "")
+    path = F.when(uri.contains("%"), F.url_decode(text.replace(uri, "+", "%2B"))).otherwise(uri)
+    scheme_bytes = (
+        F.when(uri.startswith("file://"), 7).when(uri.startswith("file:"), 5).otherwise(0)
+    )
+    return F.substr(path.cast("binary"), scheme_bytes + 1).cast("string")
