@@ -37,6 +37,9 @@ class Context:
         # Unlike a cache, a checkpoint is released when the DataFrame is.
         return df.localCheckpoint()
 
+    def forbid_inlining(self) -> None:
+        """Says that the plan has a chain of steps that would be huge as one expression."""
+
     def settle(self, audits: Iterable[Audit]) -> None:
         """To be called after each job that read every row of a table with these audits."""
         covered = set(audits)

@@ -113,10 +113,10 @@ class Table:
         Spark puts them all into one generated method, which soon grows too long for Java to
         compile well. It does give a method of its own to an expression that it sees twice.
         """
-        is_generated = len(values) <= _MOST_GENERATED_COLUMNS
-        return self.with_hidden(
-            {n: F.coalesce(v, v) if is_generated else v for n, v in values.items()}
-        )
+        if not self.context.is_run or not 0 < len(values) <= _MOST_GENERATED_COLUMNS:
+            return self.with_hidden(values)
+        self.context.forbid_inlining()
+        return self.with_hidden({name: F.coalesce(value, value) for name, value in values.items()})
 
     def only_working(self, used_by: Iterable[Column]) -> Table:
         """Drops the working columns that these expressions do not mention."""
