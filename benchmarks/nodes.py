@@ -1,6 +1,7 @@
-"""Each node alone, between a Parquet source and a sink that discards the rows."""
+"""Each node, and then its usual form, between one Parquet source and a sink that stores nothing."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,7 +11,7 @@ from benchmarks.data import Data
 from benchmarks.jobs import warm_up_data
 from benchmarks.race import Result, race, require_same_rows
 from benchmarks.usual_forms import CASES, Case
-from fire_nodes import Workflow, register
+from fire_nodes import FrameTransform, Workflow, register
 from fire_nodes.core.node import Sink, Staged
 from fire_nodes.core.step import Step
 from fire_nodes.core.table import Table
@@ -46,35 +47,41 @@ class Discard(Sink):
         return _Nothing()
 
 
-def _theirs(case: Case, data: Data) -> DataFrame:
-    return case.usual(data.spark.read.parquet(case.source(data)).select(*case.columns))
+@register
+class ByHand(FrameTransform):
+    """Runs hand-written PySpark."""
+
+    function: Any
+
+    def transform(self, df: DataFrame) -> DataFrame:
+        return self.function(df)
 
 
-def _ours(kind: str, case: Case, data: Data, to: Callable[[DataFrame], None] = discard) -> None:
-    inputs = {"inputs": case.inputs} if case.inputs else {}
-    nodes = [
+def _run(case: Case, data: Data, nodes: list[Any], to: Callable[..., None] = discard) -> None:
+    read = [
         {"id": "source", "type": "ReadParquet", "path": case.source(data)},
         {"id": "rows", "type": "KeepColumns", "columns": case.columns},
-        *case.others,
-        {"id": "node", "type": kind, **inputs, **case.settings},
-        {"id": "end", "type": "Discard", "to": to},
     ]
-    Workflow.from_dict({"nodes": nodes}).run(data.spark)
+    end = {"id": "end", "type": "Discard", "to": to}
+    Workflow.from_dict({"nodes": [*read, *nodes, end]}).run(data.spark)
+
+
+def sides(kind: str, data: Data) -> tuple[Callable[..., None], Callable[..., None]]:
+    case = CASES[kind]
+    theirs = [{"id": "node", "type": "ByHand", "function": case.usual}]
+    ours = [*case.others, {"id": "node", "type": kind, **case.settings}]
+    return partial(_run, case, data, theirs), partial(_run, case, data, ours)
+
+
+def _require_same_rows(kind: str, data: Data) -> None:
+    case = CASES[kind]
+    usual = case.usual(data.spark.read.parquet(case.source(data)).select(*case.columns))
+    _, ours = sides(kind, data)
+    ours(lambda df: require_same_rows(kind, case.comparable(usual), case.comparable(df)))
 
 
 def nodes(data: Data, rounds: int, only: Sequence[str]) -> Iterator[Result]:
-    small = warm_up_data(data)
     for kind in only or CASES:
-        case = CASES[kind]
-
-        def compare(ours: DataFrame, kind: str = kind, case: Case = case) -> None:
-            theirs = _theirs(case, small)
-            require_same_rows(kind, case.comparable(theirs), case.comparable(ours))
-
-        _ours(kind, case, small, compare)
-        yield race(
-            kind,
-            lambda case=case: discard(_theirs(case, data)),
-            partial(_ours, kind, case, data),
-            rounds,
-        )
+        _require_same_rows(kind, replace(data, rows=min(data.rows, 30_000)))
+        race(kind, *sides(kind, warm_up_data(data)), rounds=1)
+        yield race(kind, *sides(kind, data), rounds)

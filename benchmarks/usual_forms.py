@@ -22,7 +22,6 @@ class Case:
     comparable: Usual = lambda df: df
     """What both sides must agree on."""
     others: Sequence[Mapping[str, Any]] = ()
-    inputs: Sequence[str] = ()
 
 
 def adding(**columns: str) -> Usual:
@@ -165,10 +164,10 @@ CASES = {
         {"partitionBy": ["customer"], "functions": [{**SUM[0], "output": "so_far"}]},
         adding(so_far=f"sum(amount) OVER (PARTITION BY customer {SO_FAR})")),
     "Join": on_orders(
-        {"on": ["place"], "how": "left"},
+        {"on": ["place"], "how": "left", "inputs": ["rows", "totals"]},
         lambda df: df.join(
             df.groupBy("place").agg(F.sum("amount").alias("sum_amount")), "place", "left"),
-        others=[TOTALS], inputs=["rows", "totals"]),
+        others=[TOTALS]),
     "Unpivot": Case(
         ["order_id", "email", "place"],
         {"keep": ["order_id"], "nameColumn": "name", "valueColumn": "value", "dropNulls": False},

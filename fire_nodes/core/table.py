@@ -33,6 +33,8 @@ class Table:
     cost: int = 0
     unfenced: tuple[tuple[str, ...], ...] = ()
     """The columns computed by each step since the last fence: see `where`."""
+    unique: tuple[DataFrame, frozenset[str]] | None = None
+    """Columns in which no two rows agree. It holds for that DataFrame, and none made from it."""
 
     @classmethod
     def of(cls, df: DataFrame, context: Context, *, cost: int = 0) -> Table:
@@ -76,6 +78,12 @@ class Table:
     def text(self, name: str) -> Column:
         column = self.column(name, T.StringType, wanted="text")
         return column.cast("string") if isinstance(self.type_of(name), T.NullType) else column
+
+    def known_unique(self, names: Iterable[str]) -> Table:
+        return replace(self, unique=(self.df, frozenset(names)))
+
+    def is_known_unique(self, names: Iterable[str]) -> bool:
+        return bool(self.unique and self.unique[0] is self.df and self.unique[1] <= set(names))
 
     @cached_property
     def types(self) -> dict[str, T.DataType]:
@@ -235,7 +243,10 @@ class Table:
         recomputable = order is None or order.repeatable or order.block_keys is None
         df = self.context.keep(self.df, recomputable=recomputable)
         self.context.settle(self.audits)
-        return Table(df, self.columns, self.context, order and replace(order, repeatable=True))
+        kept = Table(df, self.columns, self.context, order and replace(order, repeatable=True))
+        if self.unique and self.unique[0] is self.df:
+            return kept.known_unique(self.unique[1])
+        return kept
 
     def shared(self) -> Table:
         """The table for several readers: kept if that is cheaper than computing it for each."""

@@ -25,6 +25,8 @@ from fire_nodes.engine.profiles import (
     profile,
 )
 
+# Java would collect all garbage each time that it enlarges these.
+_ROOMY_START = "-XX:InitialRAMPercentage=15 -XX:MetaspaceSize=256m"
 _MOST_MEGABYTES = 30_000  # From 32 GB on, every reference in Java takes twice the room.
 _ours: "WeakSet[SparkSession]" = WeakSet()
 
@@ -158,7 +160,9 @@ def _local_settings(given: Mapping[str, str]) -> dict[str, str]:
     )
     return {
         **profile("local"),
-        DRIVER_JAVA_OPTIONS: "" if has_collector else "-XX:+UseParallelGC",
+        DRIVER_JAVA_OPTIONS: _ROOMY_START
+        if has_collector
+        else f"{_ROOMY_START} -XX:+UseParallelGC",
         "spark.driver.memory": f"{min(max(memory // 2 >> 20, 512), _MOST_MEGABYTES)}m",
         # Adaptive execution merges those that turn out small.
         "spark.sql.shuffle.partitions": str(4 * (os.cpu_count() or 1)),

@@ -80,7 +80,7 @@ class FillEmpty(InOrder, RowTransform):
     def _across_blocks(self, table: Table, value: Column) -> tuple[Table, Column]:
         """Fills blocks of rows side by side. Each borrows the nearest row with a value."""
         table, number, rows = numbered(table.shared(), self.order_by)
-        blocks = min(max(rows // _ROWS_PER_BLOCK, _FEWEST_BLOCKS), _MOST_BLOCKS)
+        blocks = min(_FEWEST_BLOCKS * (rows // _FEWEST_BLOCKS // _ROWS_PER_BLOCK + 1), _MOST_BLOCKS)
         own_block = F.floor((number - 1) / (rows // blocks + 1)).cast("int")
         place = number if self.direction == "above" else -number
         lasts = table.df.groupBy(own_block).agg(F.max(F.when(value.isNotNull(), place)))

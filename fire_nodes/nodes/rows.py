@@ -15,10 +15,10 @@ from fire_nodes.core.node import Example, InOrder, Transform
 from fire_nodes.core.order import Key, Order
 from fire_nodes.core.ordering import numbered, order_of, sorted_by
 from fire_nodes.core.registry import register
-from fire_nodes.core.spark import Column, DataFrame, F, sql
+from fire_nodes.core.spark import Column, F, sql
 from fire_nodes.core.step import Step
 from fire_nodes.core.table import Table
-from fire_nodes.nodes.grouping import key_names, packed, rising
+from fire_nodes.nodes.grouping import key_names
 
 DUPLICATES = "duplicates"
 _ROWS_FOR_ONE_TASK = 10_000
@@ -142,10 +142,12 @@ class Deduplicate(InOrder, Transform):
         if DUPLICATES in step.connected:
             ranked = ranked.shared()
         step.ports[DUPLICATES] = ranked.where(F.col(rank) > 1).select(table.columns)
-        if DUPLICATES in step.connected or any(key.descending for key in by):
-            return ranked.where(F.col(rank) == 1).select(table.columns)
-        df = self._aggregated(table, keys, leading) if table.order else table.visible().distinct()
-        return table.derive(df, table.columns, order=scattered, reads=Reads.SHUFFLED)
+        # Unfenced, this filter lets each partition send only one row per key.
+        df = ranked.df.where(F.col(rank) == 1)
+        firsts = replace(ranked, df=df, order=ranked.order and ranked.order.uncounted())
+        if table.order is None and DUPLICATES not in step.connected:
+            firsts = table.derive(table.visible().distinct(), table.columns, reads=Reads.SHUFFLED)
+        return firsts.select(table.columns).known_unique(keys)
 
     def _best_first(self, leading: tuple[Key, ...], order: Order) -> list[Column]:
         if self.keep == "first":
@@ -158,21 +160,6 @@ class Deduplicate(InOrder, Transform):
             for key in order.keys
         ]
         return [*turned, *backwards]
-
-    def _aggregated(self, table: Table, keys: list[str], leading: tuple[Key, ...]) -> DataFrame:
-        """Each partition sends one row per key, and only the keys are compared to find it."""
-        order = order_of(table)
-        rest = [n for n in dict.fromkeys([*table.columns, *order.columns]) if n not in keys]
-        if not rest:  # No two rows share a key.
-            return table.df
-        if self.keep == "first":
-            choose, place = F.min_by, rising([*leading, *order.keys])
-        else:
-            choose, place = F.max_by, [*(col(key.column) for key in leading), *rising(order.keys)]
-        row = hidden_name("row")
-        chosen = choose(packed([col(name) for name in rest]), packed(place)).alias(row)
-        df = table.df.groupBy(*map(col, keys)).agg(chosen)
-        return df.select(*map(col, keys), f"{row}.*").toDF(*keys, *rest)
 
 
 @register

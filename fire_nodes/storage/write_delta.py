@@ -87,6 +87,8 @@ class WriteDelta(PathSink):
         exists = folder.version() is not None
         if exists and self.mode == "ignore":
             return Skipped()
+        is_unique = table.is_known_unique(map(table.find, self.keys))
+        incoming = table.types
         stored = folder.read().schema if exists and not self._starts_anew else None
         if stored:
             table = conformed(table, stored, step, evolve=self.evolve_schema, fill=False)
@@ -108,7 +110,11 @@ class WriteDelta(PathSink):
             df = step.context.keep(df, recomputable=not _replaces_an_input(step))
             rows = df.count() if keys else None
         step.context.settle(table.audits)
-        if keys and not self.order_by:
+        # Storing may make two keys one: by another type, or as empty text in a folder's name.
+        stays_unique = is_unique and all(
+            k not in by and incoming.get(k) == table.types[k] for k in keys
+        )
+        if keys and not (self.order_by or stays_unique):
             refuse_repeated_keys(df, keys)
         options = self._options(table, named, step)
         return _StagedCommit(self, step, folder, df, stored, keys, by, options, rows)

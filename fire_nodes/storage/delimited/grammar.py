@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from fire_nodes.core.spark import Column, F
 from fire_nodes.core.sql import literal
-from fire_nodes.core.text import regex_literal
+from fire_nodes.core.text import regex_literal, replace
 
 _CELLS_PER_GROUP = 50
 _NO_QUOTE = "\uffff"  # Unicode keeps this one out of text.
@@ -46,6 +47,13 @@ class Grammar:
             groups = ("".join(leading[at : at + _CELLS_PER_GROUP]) for at in starts)
             cells = "".join(f"(?>{group})" for group in groups) + each[-1]
         return rf"\A{cells}(?:{s}(?:{q}{q})?){{0,{self.spare}}}\z"
+
+    def is_plain(self, line: Column) -> Column:
+        """True for most records without quotes, and only for sound ones. It takes no pattern."""
+        separators = F.octet_length(line) - F.octet_length(replace(line, self.separator, ""))
+        has_all_cells = separators == (self.width - 1) * len(self.separator.encode())
+        starts_with_value = (line > "!") & ~line.startswith(self.separator)
+        return starts_with_value & ~line.contains(self.quote or _NO_QUOTE) & has_all_cells
 
     @property
     def blank(self) -> str:

@@ -47,8 +47,10 @@ def survey(
     if grammar.separator not in _NEVER_IN_TYPED_VALUES:
         expected = [pattern and "" for pattern in expected]
     text = F.col(lines.text)
+    is_typed = any(pattern is not None for pattern in expected)
     sort = (
         F.when(text.isin(list(preamble)), PREAMBLE)
+        .when(F.lit(False) if is_typed else grammar.is_plain(text), _EXPECTED)
         .when(text.rlike(grammar.blank), BLANK)
         .when(text.rlike(grammar.record(expected)), _EXPECTED)
         .when(text.rlike(grammar.record()), _UNEXPECTED)
