@@ -60,5 +60,5 @@ def planning(data: Data, rounds: int, only: Sequence[str]) -> Iterator[Result]:
             theirs = partial(_by_hand, data, source, steps)
             ours = partial(_run, data, source, nodes_for(steps))
             if size < most:
-                ours(partial(require_same_rows, name, theirs()))
+                ours(lambda df, name=name, theirs=theirs: require_same_rows(name, theirs(), df))
             yield race(name, lambda theirs=theirs: discard(theirs()), ours, rounds)

@@ -111,9 +111,15 @@ class Table:
         """Adds working columns, named by `hidden_name`. They last until `select`."""
         if not values:
             return self
-        table = self._fenced() if len(self.unfenced) >= _STEPS_BETWEEN_FENCES else self
+        # Steps that do not build on each other count as one. A wide step is not worth the look.
+        *earlier, last = self.unfenced or ((),)
+        if len(values) <= _MOST_GENERATED_COLUMNS and not _mention(values.values(), last):
+            table, unfenced = self, (*earlier, (*last, *values))
+        else:
+            table = self._fenced() if len(self.unfenced) >= _STEPS_BETWEEN_FENCES else self
+            unfenced = (*table.unfenced, tuple(values))
         df = table.df.withColumns(dict(values))
-        return replace(table, df=df, cost=self.cost + 1, unfenced=(*table.unfenced, tuple(values)))
+        return replace(table, df=df, cost=self.cost + 1, unfenced=unfenced)
 
     def with_working(self, values: Mapping[str, Column]) -> Table:
         """Like `with_hidden`, for the many steps of a long computation.
@@ -157,8 +163,7 @@ class Table:
         skip rows that a check must see, and it copies the expression of a computed column for
         each use, which grows exponentially along a chain. In those cases the filter is fenced.
         """
-        mentioned = folded(str(condition)).replace("``", "`")
-        computed = any(folded(name) in mentioned for step in self.unfenced for name in step)
+        computed = _mention([condition], [name for step in self.unfenced for name in step])
         if computed or any(not audit.done for audit in self.audits):
             table = self._fenced(condition)
         else:
@@ -258,3 +263,9 @@ class Table:
             return self.df.select(*map(quoted, self.columns))
         hidden = [name for name in self.types if name not in shown]
         return self.df.drop(*hidden) if hidden else self.df
+
+
+def _mention(expressions: Iterable[Column], names: Sequence[str]) -> bool:
+    """Whether they may read one of these columns."""
+    text = folded(" ".join(map(str, expressions))).replace("``", "`") if names else ""
+    return any(folded(name) in text for name in names)
