@@ -5,6 +5,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from statistics import geometric_mean
 
+from benchmarks.ceiling import ceiling
 from benchmarks.data import Data
 from benchmarks.jobs import jobs
 from benchmarks.nodes import nodes
@@ -19,6 +20,7 @@ SUITES = {
     "planning": (planning, _AGAINST_PYSPARK),
     "cold": (cold, _AGAINST_PYSPARK),
     "scale": (scale, "Ten times the rows, s | The rows, s"),
+    "ceiling": (ceiling, "DuckDB, s | fire-nodes, s"),
 }
 
 

@@ -41,3 +41,7 @@ def __getattr__(name: str) -> Any:
     if kind and kind.__name__ == name:
         return kind
     raise AttributeError(f"module 'fire_nodes' has no attribute '{name}'")
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *node_types()]

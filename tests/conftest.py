@@ -27,6 +27,14 @@ def pytest_runtest_makereport():
     return report
 
 
+@pytest.fixture(scope="session", autouse=True)
+def cache_folder(tmp_path_factory):
+    """Runs in processes of their own share a class archive, which is not the user's."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FIRE_NODES_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
     """The one session that all tests share."""

@@ -117,7 +117,7 @@ class FillEmpty(InOrder, RowTransform):
         return lenders, reaches
 
     def _reaching(self, source: Column, place: Column) -> Column:
-        return F.when(place - source["place"] <= self.limit, source["value"])
+        return F.when(place - source["place"] <= F.lit(self.limit), source["value"])
 
 
 def _source(place: Column, value: Column) -> Column:

@@ -142,3 +142,14 @@ def test_decimals_agree_with_python():
 def test_wrong_settings(conversion, message):
     with pytest.raises(WorkflowError, match=message):
         applied(Cast(columns={"n": conversion}), [("n",), (1,)])
+
+
+def test_usual_days_are_read_as_strictly_as_others():
+    check(
+        (
+            {"type": "date", "format": "dd.MM.yyyy"},
+            {"29.02.2028": "2028-02-29", "29.02.2027": None, "1.02.2027": None, "01/02/2027": None},
+        ),
+        ({"type": "date", "format": "M/d/yyyy"}, {"1/2/2027": "2027-01-02", "13/2/2027": None}),
+        ({"type": "date", "dateOrder": "dayFirst"}, {"1-2-2027": "2027-02-01", "0/2/2027": None}),
+    )

@@ -81,3 +81,8 @@ def test_paths_agree_with_python(partitions, paths):
     written = ["".join(f"[{step!r}]" for step in path) for path in paths]
     result = extracted(written, map(json.dumps, documents), partitions)
     assert result[1:] == [tuple(at(document, path) for path in paths) for document in documents]
+
+
+def test_a_number_stays_as_written_under_an_escaped_key_or_beside_its_twin():
+    texts = ['{"pr\\u0069ce": 1.10}', '{"was": {"price": 1.1}, "price" : 1.10}', '{"price": 1e999}']
+    assert extracted("price", texts)[1:] == [("1.10",), ("1.10",), ("1e999",)]

@@ -119,3 +119,13 @@ def test_a_table_can_be_made_from_files_that_the_run_overwrites(tmp_path):
     ).run()
     assert (report.outputs["delta"].rows, delta_rows(out)) == (2, [(1, "a"), (2, "b")])
     assert len(DeltaTable(out).file_uris()) == 1
+
+
+def test_merge_trusts_deduplicate_only_for_its_own_keys_and_rows(tmp_path):
+    rows = given([("id", "tags"), (1, "a,b"), (1, "a,b"), (2, "a,b")])
+    once = {"id": "once", "type": "Deduplicate", "keys": "id"}
+    pieces = {"id": "pieces", "type": "ExplodeDelimited", "column": "tags", "output": "tags"}
+    sink = {"id": "save", "type": "WriteDelta", "path": str(tmp_path / "t"), "mode": "merge"}
+    for nodes in ([{**sink, "keys": "tags"}], [pieces, {**sink, "keys": "id"}]):
+        with pytest.raises(RunError, match="2 rows have one key"):
+            workflow(rows, once, *nodes).run()

@@ -76,3 +76,11 @@ def test_text_keeps_every_line(workdir):
     written(workdir, {"a.txt": "\ufeffÅ \r\n\r\nb\r", "b.txt": "c"})
     assert read("ReadText", workdir) == [("value",), ("Å ",), ("",), ("b",), ("c",)]
     assert read("ReadText", workdir, wholeFiles=True)[1:] == [("Å \r\n\r\nb\r",), ("c",)]
+
+
+def test_a_line_that_leaves_the_usual_shape_still_widens_the_types(workdir):
+    usual = ['{"n": 1, "price": 1.5, "code": "7"}'] * 300
+    late = ['{"n": 2.25, "price": 1.125, "code": null}', '{"n": 1, "price": 1.5, "code": "\\x"}']
+    rows, rejects = read_with_rejects("ReadJson", written(workdir, {"a": "\n".join(usual + late)}))
+    assert rows[-2:] == [(1, Decimal("1.5"), "7"), (Decimal("2.25"), Decimal("1.125"), None)]
+    assert [row._raw for row in rejects] == late[1:]
