@@ -15,7 +15,7 @@ from fire_nodes.core.on_error import REJECTS
 from fire_nodes.core.sql import as_text
 from fire_nodes.core.validation import faults_of
 from fire_nodes.nodes.printing import STANDARD_OUTPUT
-from fire_nodes.workflow.catalog import find_node_type, node_types
+from fire_nodes.workflow.catalog import find_node_type, unknown_type
 from fire_nodes.workflow.document import MAX_NODES, Document, Parameter, Wiring, is_export
 from fire_nodes.workflow.graph import Graph, Ref, Vertex
 from fire_nodes.workflow.parameters import Parameters
@@ -103,8 +103,7 @@ class _Checker:
             return None
         kind = find_node_type(name)
         if kind is None:
-            hint = did_you_mean(name, node_types()) or " `fire-nodes nodes` lists the types."
-            self._fault(f"Unknown node type '{name}'.{hint}", id, "type")
+            self._fault(unknown_type(name), id, "type")
         return kind
 
     def _inputs(
