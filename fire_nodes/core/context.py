@@ -10,7 +10,7 @@ from fire_nodes.core.audit import Audit
 from fire_nodes.core.spark import DataFrame, SparkSession
 
 if TYPE_CHECKING:
-    from fire_nodes.core.node import Sink
+    from fire_nodes.core.node import Node, Sink
 
 
 @dataclass
@@ -26,6 +26,7 @@ class Context:
     stages_may_rerun: bool = True
     run_key: str | None = None
     workflow_name: str | None = None
+    nodes: Mapping[str, Node] = field(default_factory=dict)
     sinks: Mapping[str, Sink] = field(default_factory=dict)
     """The plan's sinks, by id."""
     audits: list[Audit] = field(default_factory=list)

@@ -23,6 +23,8 @@ class Fault:
     field: str | None = None
     subject: str | None = None
     """The setting's value, from which the field is found when the raiser does not know it."""
+    sql: str | None = None
+    """The SQL that failed. Spark runs many nodes as one job, so this tells whose fault it is."""
     file: str | None = None
     line: int | None = None
 

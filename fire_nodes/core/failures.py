@@ -31,15 +31,16 @@ def translating() -> Iterator[None]:
         is_analysis = any(kind.__name__ == "AnalysisException" for kind in type(error).__mro__)
         if is_analysis:
             raise WorkflowError(root_cause(error)) from error
-        raise RunError(root_cause(error) + _place_in_sql(error)) from error
+        sql = _failed_sql(error)
+        place = f" It arose at `{sql}`." if sql else ""
+        raise RunError(Fault(root_cause(error) + place, sql=sql)) from error
 
 
-def _place_in_sql(error: Exception) -> str:
-    """Spark runs many nodes as one job, so the node that is named may only have started it."""
+def _failed_sql(error: Exception) -> str | None:
     if not (found := _MARKED_SQL.search(str(error))):
-        return ""
+        return None
     line, before, marks = found.groups()
-    return f" It arose at `{line[len(before) :][: len(marks)]}`, in this node or an earlier one."
+    return line[len(before) :][: len(marks)]
 
 
 def root_cause(error: Exception) -> str:

@@ -1,13 +1,11 @@
 """Column names: any characters, found in any letter case."""
 
-import re
 from collections.abc import Iterable, Sequence
 from itertools import count
 
 from fire_nodes.core.errors import RunError
 from fire_nodes.core.spark import Column, F
 
-HIDDEN_NAME = re.compile(r"__fire_\w+")
 _serial = count()
 
 
@@ -33,6 +31,15 @@ def _folded_letter(letter: str) -> str:
 def hidden_name(purpose: str) -> str:
     """A fresh name for a working column that users never see."""
     return f"__fire_{purpose}_{next(_serial)}"
+
+
+def readable(expressions: Iterable[Column], names: Sequence[str]) -> list[str]:
+    """Those of the names that the expressions may read, and perhaps a few more."""
+    try:
+        text = folded(" ".join(map(str, expressions))).replace("``", "`") if names else ""
+    except Exception:  # Spark 3.5 cannot print some functions, such as btrim, before analysis.
+        return list(names)
+    return [name for name in names if folded(name) in text]
 
 
 def unique_names(wanted: Sequence[str], taken: Iterable[str] = ()) -> list[str]:

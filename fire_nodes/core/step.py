@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
@@ -50,15 +50,27 @@ class Step:
     def _placed(self, fault: Fault) -> Fault:
         if fault.node is not None:
             return fault
-        settings = self.node.model_dump(by_alias=True, exclude_unset=True)
-        holders = (name for name, value in settings.items() if _holds(value, fault.subject))
-        field = fault.field or (next(holders, None) if fault.subject else None)
-        return replace(fault, node=self.id, field=field)
+        if sql := fault.sql:
+            authors = [
+                (id, field)
+                for id, node in self.context.nodes.items()
+                if (field := _field_of(node, lambda value: isinstance(value, str) and sql in value))
+            ]
+            if len(authors) == 1:
+                return replace(fault, node=authors[0][0], field=authors[0][1])
+            fault = replace(
+                fault, message=f"{fault.message} That is in this node or an earlier one."
+            )
+        subject = fault.subject
+        holder = _field_of(self.node, lambda value: value == subject) if subject else None
+        return replace(fault, node=self.id, field=fault.field or holder)
 
 
-def _holds(setting: object, value: object) -> bool:
-    if isinstance(setting, dict):
-        return _holds([*setting, *setting.values()], value)
-    if isinstance(setting, list):
-        return any(_holds(item, value) for item in setting)
-    return setting == value
+def _field_of(node: Node, is_sought: Callable[[object], bool]) -> str | None:
+    def holds(setting: object) -> bool:
+        if isinstance(setting, dict):
+            return holds([*setting, *setting.values()])
+        return any(map(holds, setting)) if isinstance(setting, list) else is_sought(setting)
+
+    settings = node.model_dump(by_alias=True, exclude_unset=True)
+    return next((name for name, value in settings.items() if holds(value)), None)

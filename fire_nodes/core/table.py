@@ -9,7 +9,7 @@ from functools import cached_property
 from fire_nodes.core.audit import Audit, Reads
 from fire_nodes.core.context import Context
 from fire_nodes.core.errors import WorkflowError, did_you_mean, listing
-from fire_nodes.core.names import HIDDEN_NAME, col, folded, hidden_name, quoted
+from fire_nodes.core.names import col, folded, hidden_name, quoted, readable
 from fire_nodes.core.order import Key, Order
 from fire_nodes.core.spark import Column, DataFrame, F, T
 
@@ -113,7 +113,7 @@ class Table:
             return self
         # Steps that do not build on each other count as one. A wide step is not worth the look.
         *earlier, last = self.unfenced or ((),)
-        if len(values) <= _MOST_GENERATED_COLUMNS and not _mention(values.values(), last):
+        if len(values) <= _MOST_GENERATED_COLUMNS and not readable(values.values(), last):
             table, unfenced = self, (*earlier, (*last, *values))
         else:
             table = self._fenced() if len(self.unfenced) >= _STEPS_BETWEEN_FENCES else self
@@ -134,9 +134,9 @@ class Table:
 
     def only_working(self, used_by: Iterable[Column]) -> Table:
         """Drops the working columns that these expressions do not mention."""
-        mentioned = set(HIDDEN_NAME.findall(" ".join(map(str, used_by))))
-        needed = {*self.columns, *(self.order.columns if self.order else ()), *mentioned}
-        return replace(self, df=self.df.drop(*(name for name in self.types if name not in needed)))
+        needed = {*self.columns, *(self.order.columns if self.order else ())}
+        working = [name for name in self.types if name not in needed]
+        return replace(self, df=self.df.drop(*set(working) - set(readable(used_by, working))))
 
     def select(self, names: Sequence[str]) -> Table:
         """Leaves these columns, in this order, and drops working columns."""
@@ -163,7 +163,7 @@ class Table:
         skip rows that a check must see, and it copies the expression of a computed column for
         each use, which grows exponentially along a chain. In those cases the filter is fenced.
         """
-        computed = _mention([condition], [name for step in self.unfenced for name in step])
+        computed = readable([condition], [name for step in self.unfenced for name in step])
         if computed or any(not audit.done for audit in self.audits):
             table = self._fenced(condition)
         else:
@@ -263,9 +263,3 @@ class Table:
             return self.df.select(*map(quoted, self.columns))
         hidden = [name for name in self.types if name not in shown]
         return self.df.drop(*hidden) if hidden else self.df
-
-
-def _mention(expressions: Iterable[Column], names: Sequence[str]) -> bool:
-    """Whether they may read one of these columns."""
-    text = folded(" ".join(map(str, expressions))).replace("``", "`") if names else ""
-    return any(folded(name) in text for name in names)

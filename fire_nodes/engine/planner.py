@@ -32,6 +32,7 @@ class Plan:
     _depths: dict[str, int] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
+        self.context.nodes = {id: vertex.node for id, vertex in self.graph.vertices.items()}
         self.context.sinks = self.graph.sinks
         wanting_order = self.graph.wanting_order(self.asked if self.ordered else ())
         self.steps = {

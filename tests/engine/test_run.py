@@ -76,3 +76,10 @@ def test_dataframe_writes_nothing_and_reaches_ports(spark, tmp_path):
     assert list(tmp_path.iterdir()) == []
     with pytest.raises(WorkflowError, match="Did you mean 'email'"):
         job.dataframe("emial", spark)
+
+
+def test_sql_that_fails_in_a_later_job_is_laid_at_its_own_node(workdir):
+    share = {"id": "share", "type": "Expression", "columns": {"share": "10 div (n - 1)"}}
+    ansi = {"spark.sql.ansi.enabled": "true"}
+    with pytest.raises(RunError, match=r"Node 'share', field 'columns': .* `10 div \(n - 1\)`"):
+        workflow(given([("n",), (2,), (1,)]), share, save(workdir / "out"), spark=ansi).run()
