@@ -63,17 +63,12 @@ def cold(data: Data, rounds: int, only: Sequence[str]) -> Iterator[Result]:
 
 
 def scale(data: Data, rounds: int, only: Sequence[str]) -> Iterator[Result]:
-    """Ten times the rows with a 2 GB driver. The ratio is that of the two times."""
+    """Ten times the rows with a 2 GB driver, once. The ratio is that of the two times."""
+    command = [sys.executable, "-m", "fire_nodes"]
     for name in only or ["clean"]:
-        large, small = (
-            partial(
-                _call,
-                sys.executable,
-                "-m",
-                "fire_nodes",
-                *_arguments(name, size),
-                "--conf=spark.driver.memory=2g",
-            )
-            for size in (replace(data, rows=data.rows * 10), data)
-        )
-        yield Result(name, seconds(large), seconds(small))
+        times = []
+        for size in (replace(data, rows=data.rows * 10), data):
+            run = [*command, *_arguments(name, size), "--conf=spark.driver.memory=2g"]
+            # Without a cache, no class archive is being built while the next run is timed.
+            times.append(seconds(partial(_call, *run, FIRE_NODES_CACHE=os.devnull)))
+        yield Result(name, *times)

@@ -19,7 +19,6 @@ from fire_nodes.core.spark import DataFrame, SparkSession, sql
 from fire_nodes.engine import runner
 from fire_nodes.engine.planner import Plan, reading, reads_delta
 from fire_nodes.engine.progress import Progress
-from fire_nodes.engine.quick_start import brief_session
 from fire_nodes.engine.session import SessionOptions, start_session
 from fire_nodes.engine.workflow_files import read_workflow
 from fire_nodes.nodes.printing import Print
@@ -274,6 +273,8 @@ def session_for(
     if spark := spark or (None if options.remote else _active_session()):
         yield spark
         return
+    from fire_nodes.engine.quick_start import brief_session
+
     delta = graph.uses_delta if writes else reads_delta(graph)
     options = replace(options, settings=with_settings(graph, options).spark_settings)
     with brief_session(graph, options, delta=delta) as spark:

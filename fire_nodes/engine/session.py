@@ -8,8 +8,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from weakref import WeakSet
 
-import psutil
-
 from fire_nodes.core.errors import RunError, WorkflowError
 from fire_nodes.core.failures import root_cause
 from fire_nodes.core.spark import SparkSession, sql
@@ -150,6 +148,8 @@ def _silence_python_log() -> None:
 
 
 def _local_settings(given: Mapping[str, str]) -> dict[str, str]:
+    import psutil  # Slow to import, and `validate` has no use for it.
+
     memory = psutil.virtual_memory().total
     container_limit = Path("/sys/fs/cgroup/memory.max")
     if container_limit.exists() and (limit := container_limit.read_text().strip()).isdigit():

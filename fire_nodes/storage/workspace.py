@@ -20,8 +20,6 @@ from pathlib import Path
 from threading import Event, Thread
 from uuid import uuid4
 
-import psutil
-
 from fire_nodes.core.errors import RunError
 from fire_nodes.storage.files import Location
 
@@ -140,6 +138,8 @@ def _is_abandoned(folder: Location) -> bool:
 
 
 def _has_ended(process: int) -> bool:
+    import psutil  # Slow to import, and seldom needed.
+
     try:
         return psutil.Process(process).status() == psutil.STATUS_ZOMBIE
     except psutil.Error as error:
