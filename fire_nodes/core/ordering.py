@@ -14,7 +14,7 @@ from fire_nodes.core.order import Key, Order, Stretch
 from fire_nodes.core.spark import Column, F, T
 from fire_nodes.core.table import COSTLY, Table
 
-_PARTITION_SHIFT = 33  # monotonically_increasing_id holds the partition above this bit.
+PARTITION_SHIFT = 33  # monotonically_increasing_id holds the partition above this bit.
 
 
 def as_it_lies(table: Table) -> Table:
@@ -110,7 +110,7 @@ def _counted(table: Table) -> Table:
     blocks = order.columns[: order.block_keys]
     row_id = hidden_name("id")
     ids = table.df.select(*map(col, blocks), F.monotonically_increasing_id().alias(row_id))
-    summary = ids.groupBy(*map(col, blocks), F.shiftright(row_id, _PARTITION_SHIFT)).agg(
+    summary = ids.groupBy(*map(col, blocks), F.shiftright(row_id, PARTITION_SHIFT)).agg(
         F.min(row_id), F.count(row_id)
     )
     stretches = tuple(Stretch(*row[-2:]) for row in sorted(table.collect(summary)))
@@ -122,7 +122,7 @@ def _number_sql(row_id: str, stretches: Sequence[Stretch]) -> str:
     by_partition: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
     first_number = 1
     for first_id, rows in stretches:
-        by_partition[first_id >> _PARTITION_SHIFT].append((first_id, first_number - first_id))
+        by_partition[first_id >> PARTITION_SHIFT].append((first_id, first_number - first_id))
         first_number += rows
     partitions = [
         sorted(by_partition.get(index, [(0, 0)]))
@@ -132,7 +132,7 @@ def _number_sql(row_id: str, stretches: Sequence[Stretch]) -> str:
     def lookup(nth: int, part: int) -> str:
         values = (found[min(nth, len(found) - 1)][part] for found in partitions)
         array = ",".join(f"{value}L" for value in values)
-        return f"array({array})[int(shiftright({row_id}, {_PARTITION_SHIFT}))]"
+        return f"array({array})[int(shiftright({row_id}, {PARTITION_SHIFT}))]"
 
     def search(low: int, high: int) -> str:
         if high - low == 1:

@@ -48,7 +48,7 @@ def start_session(
         _silence_python_log()
     if is_databricks() and not options.remote:
         return sql.SparkSession.builder.getOrCreate()
-    if remote := options.remote or (not options.master and os.environ.get("SPARK_REMOTE")):
+    if remote := _remote(options):
         spark = connected(remote)
     elif is_submitted():
         spark = _submitted(options, name, delta)
@@ -73,9 +73,8 @@ def is_ours(spark: SparkSession) -> bool:
 
 
 def starts_local_java(options: SessionOptions) -> bool:
-    is_elsewhere = options.remote or (not options.master and os.environ.get("SPARK_REMOTE"))
     is_local = _given(options).get("spark.master", "local").startswith("local")
-    return is_local and not (is_elsewhere or is_databricks() or java.is_running())
+    return is_local and not (_remote(options) or is_databricks() or java.is_running())
 
 
 def own_settings(
@@ -118,6 +117,10 @@ def _submitted(options: SessionOptions, name: str | None, delta: bool) -> SparkS
         return _built(settings)
     except Exception as error:
         raise RunError(f"Spark did not start: {root_cause(error)}") from error
+
+
+def _remote(options: SessionOptions) -> str | None:
+    return options.remote or (None if options.master else os.environ.get("SPARK_REMOTE"))
 
 
 def _given(options: SessionOptions) -> dict[str, str]:

@@ -15,10 +15,10 @@ from fire_nodes.core.spark import DataFrame, F, SparkSession
 from fire_nodes.core.step import Step
 from fire_nodes.storage.files import Entry, Location, is_bookkeeping, resolved, walk
 from fire_nodes.storage.inference import type_of_texts
+from fire_nodes.storage.layout import NULL_PARTITION
 from fire_nodes.storage.sinks import PathSink, uri_of
 
 _WILDCARD = re.compile(r"[\\*?\[\]{}]")
-_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 @dataclass(frozen=True)
@@ -162,6 +162,6 @@ def _partitions(root: str, files: Sequence[Entry]) -> tuple[str | None, dict[str
     keyed = [level for level, name in enumerate(shared) if name.endswith("=")]
     types = {}
     for level in keyed:
-        values = {unquote(path[level].partition("=")[2]) for path in folders} - {_NULL_PARTITION}
+        values = {unquote(path[level].partition("=")[2]) for path in folders} - {NULL_PARTITION}
         types[unquote(shared[level][:-1])] = type_of_texts(sorted(values))
     return "/".join([root, *shared[: keyed[0]]]), types

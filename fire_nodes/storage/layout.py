@@ -17,7 +17,7 @@ RUN_KEYS = ".run-keys"
 PLACEHOLDER = "part-empty"
 """The file that holds the columns of a partitioned output while it has no rows."""
 
-_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _HARMLESS = re.compile(rf"\..*\.crc|\.DS_Store|\.gitkeep|\{RUN_KEYS}")
 _PART = re.compile(rf"({PLACEHOLDER}|part-(r-)?\d+).*?\.(?P<extension>\w+)(\.(gz|bz2|zst))?")
 _PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
@@ -78,7 +78,7 @@ def folder_of(path: str) -> str:
 def values_of(partition: str) -> Partition:
     """The columns and values that a folder such as `year=2027/city=Oslo` spells."""
     pairs = (level.split("=", 1) for level in partition.split("/") if level)
-    return {unquote(k): None if v == _NULL_PARTITION else unquote(v) for k, v in pairs}
+    return {unquote(k): None if v == NULL_PARTITION else unquote(v) for k, v in pairs}
 
 
 def respelt_number(

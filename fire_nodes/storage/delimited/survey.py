@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fire_nodes.core.order import Stretch
-from fire_nodes.core.ordering import _PARTITION_SHIFT as PARTITION_SHIFT
+from fire_nodes.core.ordering import PARTITION_SHIFT
 from fire_nodes.core.spark import Column, DataFrame, F
 from fire_nodes.storage.delimited.grammar import Grammar
 from fire_nodes.storage.inference import Evidence, stand_in
