@@ -13,7 +13,8 @@ from enum import IntEnum
 from threading import Thread
 from typing import TYPE_CHECKING
 
-from fire_nodes.core.spark import Column, DataFrame, F, sql
+from fire_nodes.core.frame import Frame
+from fire_nodes.core.spark import Column, F, sql
 
 if TYPE_CHECKING:
     from fire_nodes.core.table import Table
@@ -44,11 +45,11 @@ class Audit:
     reads: Reads = Reads.ONCE
     done: bool = False
 
-    def observed(self, df: DataFrame) -> DataFrame:
+    def observed(self, frame: Frame) -> Frame:
         if not self.conditions:
-            return df
+            return frame
         self._observation = sql.Observation()
-        return df.observe(self._observation, *self._metrics())
+        return Frame(frame.df.observe(self._observation, *self._metrics()))
 
     def doubt(self, reads: Reads) -> None:
         self.reads = max(self.reads, reads)
@@ -76,7 +77,7 @@ class Audit:
         self.record(rows, counts)
 
     def _metrics(self) -> list[Column]:
-        counts = [F.count(F.lit(1)), *map(F.count_if, self.conditions)]
+        counts = [F.count(F.lit(1)), *(F.count(F.when(holds, 1)) for holds in self.conditions)]
         return [count.alias(f"count_{index:06}") for index, count in enumerate(counts)]
 
 

@@ -24,6 +24,10 @@ class Context:
     is_run: bool = False
     """A run counts bad rows, enforces thresholds and holds Spark's settings still."""
     stages_may_rerun: bool = True
+    reads_little: bool = False
+    """The inputs are so small that planning an expression's quick path costs more than it saves."""
+    has_neutral_case: bool = False
+    """All Java that runs the plan is known to change letter case as in English."""
     run_key: str | None = None
     workflow_name: str | None = None
     nodes: Mapping[str, Node] = field(default_factory=dict)

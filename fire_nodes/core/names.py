@@ -33,15 +33,6 @@ def hidden_name(purpose: str) -> str:
     return f"__fire_{purpose}_{next(_serial)}"
 
 
-def readable(expressions: Iterable[Column], names: Sequence[str]) -> list[str]:
-    """Those of the names that the expressions may read, and perhaps a few more."""
-    try:
-        text = folded(" ".join(map(str, expressions))).replace("``", "`") if names else ""
-    except Exception:  # Spark 3.5 cannot print some functions, such as btrim, before analysis.
-        return list(names)
-    return [name for name in names if folded(name) in text]
-
-
 def unique_names(wanted: Sequence[str], taken: Iterable[str] = ()) -> list[str]:
     """The wanted names, with `_2`, `_3`... after each that would clash."""
     used = {folded(name) for name in taken}

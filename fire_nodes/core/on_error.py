@@ -12,7 +12,7 @@ from fire_nodes.core.audit import Audit
 from fire_nodes.core.errors import Fault, RunError
 from fire_nodes.core.failures import raise_in_spark
 from fire_nodes.core.fields import Settings
-from fire_nodes.core.names import hidden_name
+from fire_nodes.core.names import col, hidden_name
 from fire_nodes.core.ordering import as_it_lies, numbered
 from fire_nodes.core.report import Reason
 from fire_nodes.core.spark import Column, F
@@ -87,15 +87,18 @@ class Guard:
             table = table.asserting(F.when(bad, failure))
             return table.audited(Audit(table))
         self._step.report.rows_affected = None
-        table = table.audited(Audit(table, [bad, *self._each_flaw()], self._record))
+        if self._policy.on_error == "reject":
+            return self._without_rejects(table)
+        table = self._counted(table)
         match self._policy.on_error:
             case "null" | "empty":
                 return table
             case "stop":
                 return self._stopped(table)
-            case "reject":
-                table = self._with_rejects_set_aside(table)
         return table.where(~bad)
+
+    def _counted(self, table: Table) -> Table:
+        return table.audited(Audit(table, [self._is_bad(), *self._each_flaw()], self._record))
 
     def _stopped(self, table: Table) -> Table:
         table, number, rows = numbered(table)
@@ -106,7 +109,7 @@ class Guard:
         self._step.report.rows_affected = rows - first + 1
         return table.where(number < first)
 
-    def _with_rejects_set_aside(self, table: Table) -> Table:
+    def _without_rejects(self, table: Table) -> Table:
         """The rows may be kept here, so each takes along only what its own way needs."""
         bad = self._is_bad()
         told = {**self._evidence, "_error": self._description()}
@@ -116,8 +119,18 @@ class Guard:
         if self._results is not None:
             table = table.only_working([*self._results, bad, *columns.values()])
         table = table.shared()
-        self._step.ports[REJECTS] = self._rejects(table.where(bad), columns)
-        return table
+        self._step.ports[REJECTS] = self._rejects(self._counted_bad_rows(table), columns)
+        return table.where(~bad)
+
+    def _counted_bad_rows(self, table: Table) -> Table:
+        """Spark copies each row that it counts. So they are counted here, the good ones emptied."""
+        bad, flags, rest = self._is_bad(), list(self._flags.values()), hidden_name("rest")
+        if not table.context.is_run:
+            return table.where(bad)
+        others = [col(name) for name in table.frame.names if name not in flags]
+        emptied = table.df.select(*flags, F.when(bad, F.struct(*others)).alias(rest))
+        counted = self._counted(table.with_df(emptied))
+        return counted.with_df(counted.df.select(*flags, f"{rest}.*")).where(bad)
 
     def _rejects(self, bad_rows: Table, told: Mapping[str, Column]) -> Table:
         evidence = {name: value for name, value in told.items() if name != "_error"}

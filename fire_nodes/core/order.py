@@ -30,10 +30,10 @@ class Stretch(NamedTuple):
 class Order:
     keys: tuple[Key, ...]
     """Columns, hidden or not, that tell any two rows apart."""
-    block_keys: int | None = None
-    """Rows that share this many leading keys lie together and in order, as in a file split.
+    blocks: tuple[str, ...] | None = None
+    """Hidden columns that order as the keys do. Rows that agree in them lie together and in order.
 
-    0 means that the partitions themselves are in order, None that the rows are scattered.
+    With none, the partitions themselves are in order. None means that the rows are scattered.
     """
     repeatable: bool = False
     """Every job finds the same rows, with the same keys, in the same partitions."""
@@ -44,7 +44,7 @@ class Order:
 
     @property
     def columns(self) -> list[str]:
-        return [key.column for key in self.keys]
+        return list(dict.fromkeys([*(key.column for key in self.keys), *(self.blocks or ())]))
 
     def expressions(self) -> list[Column]:
         return [key.expression() for key in self.keys]

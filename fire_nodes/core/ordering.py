@@ -22,15 +22,7 @@ def as_it_lies(table: Table) -> Table:
     name = hidden_name("row")
     stamped = table.with_hidden({name: F.monotonically_increasing_id()})
     # Costly, so that all readers share one copy: another job might find another order.
-    return replace(stamped, order=Order((Key(name),), block_keys=0), cost=COSTLY)
-
-
-def in_file_order(table: Table, file: Column | None, split: Column, row: Column) -> Table:
-    """Orders a scan by file (None if there is one), by split and by row within the split."""
-    values = [value for value in (file, split, row) if value is not None]
-    keys = {hidden_name("file_order"): value for value in values}
-    order = Order(tuple(map(Key, keys)), len(keys) - 1, repeatable=table.context.is_run)
-    return replace(table.with_hidden(keys), order=order, cost=table.cost)
+    return replace(stamped, order=Order((Key(name),), blocks=()), cost=COSTLY)
 
 
 def sorted_by(table: Table, by: Sequence[SortKey]) -> Table:
@@ -49,11 +41,11 @@ def sorted_by(table: Table, by: Sequence[SortKey]) -> Table:
 def arranged(table: Table) -> Table:
     """Moves the rows so that partitions, and the rows in each, are in table order."""
     order = order_of(table)
-    if order.block_keys == 0:
+    if order.blocks == ():
         return table
     table = table.shared()  # A sort reads its input twice, first to choose the partitions.
     df = table.df.orderBy(*order.expressions())
-    order = replace(order.scattered(), block_keys=0)
+    order = replace(order.scattered(), blocks=())
     return table.derive(df, table.columns, order=order, reads=Reads.REPEATEDLY)
 
 
@@ -95,7 +87,7 @@ def order_of(table: Table) -> Order:
 
 def _repeatable(table: Table) -> Table:
     order = order_of(table)
-    if order.block_keys is None:
+    if order.blocks is None:
         # Two jobs would split a sort differently, so it is kept. A lost partition comes back the
         # same, because the keys tell all rows apart.
         table = arranged(table)
@@ -107,7 +99,7 @@ def _counted(table: Table) -> Table:
     order = order_of(table)
     if order.stretches is not None:
         return table
-    blocks = order.columns[: order.block_keys]
+    blocks = order.blocks or ()
     row_id = hidden_name("id")
     ids = table.df.select(*map(col, blocks), F.monotonically_increasing_id().alias(row_id))
     summary = ids.groupBy(*map(col, blocks), F.shiftright(row_id, PARTITION_SHIFT)).agg(

@@ -13,6 +13,7 @@ from fire_nodes.core.ordering import numbered
 from fire_nodes.core.spark import Column, F, T
 from fire_nodes.core.step import Step
 from fire_nodes.core.table import Table
+from fire_nodes.core.text import filled
 
 Position = Literal["start", "end", "before", "after"]
 
@@ -41,7 +42,7 @@ class Row:
     def __init__(self, table: Table, policy: ErrorPolicy, step: Step) -> None:
         self.table = table
         """The incoming table with the node's working columns, for nodes that must see the data."""
-        self.step = step
+        self.step, self.context = step, step.context
         self.evidence: dict[str, Column] = {}
         """Further columns for the rejected rows alone."""
         self._policy = policy
@@ -56,6 +57,10 @@ class Row:
 
     def text(self, name: str) -> Column:
         return self.table.text(name)
+
+    def filled(self, name: str) -> Column:
+        """A column's text, trimmed, or null if nothing is left."""
+        return filled(self.text(name), self.context)
 
     def name(self, name: str) -> str:
         """The table's own spelling of a column's name, from which to name results."""

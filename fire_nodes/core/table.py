@@ -9,7 +9,8 @@ from functools import cached_property
 from fire_nodes.core.audit import Audit, Reads
 from fire_nodes.core.context import Context
 from fire_nodes.core.errors import WorkflowError, did_you_mean, listing
-from fire_nodes.core.names import col, folded, hidden_name, quoted, readable
+from fire_nodes.core.frame import MOST_GENERATED_COLUMNS, Frame, Mentions
+from fire_nodes.core.names import col, folded, hidden_name, quoted
 from fire_nodes.core.order import Key, Order
 from fire_nodes.core.spark import Column, DataFrame, F, T
 
@@ -17,12 +18,11 @@ COSTLY = 8
 """The cost, in computing steps, from which keeping rows is cheaper than making them again."""
 
 _STEPS_BETWEEN_FENCES = 6
-_MOST_GENERATED_COLUMNS = 50
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    df: DataFrame
+    frame: Frame
     """The visible columns in any order, and hidden ones. Users get `visible()`."""
     columns: tuple[str, ...]
     context: Context
@@ -33,17 +33,27 @@ class Table:
     cost: int = 0
     unfenced: tuple[tuple[str, ...], ...] = ()
     """The columns computed by each step since the last fence: see `where`."""
-    unique: tuple[DataFrame, frozenset[str]] | None = None
-    """Columns in which no two rows agree. It holds for that DataFrame, and none made from it."""
+    unique: tuple[Frame, frozenset[str]] | None = None
+    """Columns in which no two rows agree. It holds for that frame, and none made from it."""
+    held: Frame | None = None
+    """The frame, if reading it takes only kept rows and so cannot fail."""
 
     @classmethod
     def of(cls, df: DataFrame, context: Context, *, cost: int = 0) -> Table:
-        table = cls(df, tuple(df.columns), context, cost=cost)
+        table = cls(Frame(df), tuple(df.columns), context, cost=cost)
         if repeated := [name for name in set(table.columns) if table._is_ambiguous(name)]:
             raise WorkflowError(
                 f"More than one column is named {listing(sorted(repeated))}. Rename them apart."
             )
         return table
+
+    @property
+    def df(self) -> DataFrame:
+        return self.frame.df
+
+    def with_df(self, df: DataFrame) -> Table:
+        """For a DataFrame with the same rows in the same partitions. For any other, `derive`."""
+        return replace(self, frame=Frame(df))
 
     # Columns
 
@@ -58,7 +68,7 @@ class Table:
         return self._spellings[folded(name)][0]
 
     def type_of(self, name: str) -> T.DataType:
-        return self.types[self.find(name)]
+        return self.frame.type_of(self.find(name))
 
     def column(self, name: str, *kinds: type[T.DataType], wanted: str = "") -> Column:
         """A column, which must be of one of the `kinds` if any is given; `wanted` says which."""
@@ -80,15 +90,22 @@ class Table:
         return column.cast("string") if isinstance(self.type_of(name), T.NullType) else column
 
     def known_unique(self, names: Iterable[str]) -> Table:
-        return replace(self, unique=(self.df, frozenset(names)))
+        return replace(self, unique=(self.frame, frozenset(names)))
+
+    def known_held(self) -> Table:
+        return replace(self, held=self.frame)
+
+    @property
+    def is_held(self) -> bool:
+        return self.held is self.frame
 
     def is_known_unique(self, names: Iterable[str]) -> bool:
-        return bool(self.unique and self.unique[0] is self.df and self.unique[1] <= set(names))
+        return bool(self.unique and self.unique[0] is self.frame and self.unique[1] <= set(names))
 
     @cached_property
     def types(self) -> dict[str, T.DataType]:
         """The type of every column, hidden ones too."""
-        return {field.name: field.dataType for field in self.df.schema}
+        return {name: self.frame.type_of(name) for name in self.frame.names}
 
     @cached_property
     def _spellings(self) -> dict[str, list[str]]:
@@ -105,21 +122,23 @@ class Table:
     def with_columns(self, values: Mapping[str, Column]) -> Table:
         """Replaces the columns with exactly these names, and puts the others last."""
         table = self.detached(values).with_hidden(values)
-        return replace(table, columns=tuple(dict.fromkeys([*self.columns, *values])))
+        columns = tuple(dict.fromkeys([*self.columns, *values]))
+        return replace(table, columns=columns, cost=self.cost + bool(values))
 
     def with_hidden(self, values: Mapping[str, Column]) -> Table:
         """Adds working columns, named by `hidden_name`. They last until `select`."""
         if not values:
             return self
-        # Steps that do not build on each other count as one. A wide step is not worth the look.
+        # Steps that do not build on each other count as one.
         *earlier, last = self.unfenced or ((),)
-        if len(values) <= _MOST_GENERATED_COLUMNS and not readable(values.values(), last):
+        mentions = Mentions(values.values())
+        if not mentions.among(last):
             table, unfenced = self, (*earlier, (*last, *values))
         else:
             table = self._fenced() if len(self.unfenced) >= _STEPS_BETWEEN_FENCES else self
             unfenced = (*table.unfenced, tuple(values))
-        df = table.df.withColumns(dict(values))
-        return replace(table, df=df, cost=self.cost + 1, unfenced=unfenced)
+        frame = table.frame.with_values(values, mentions)
+        return replace(table, frame=frame, unfenced=unfenced)
 
     def with_working(self, values: Mapping[str, Column]) -> Table:
         """Like `with_hidden`, for the many steps of a long computation.
@@ -127,34 +146,36 @@ class Table:
         Spark puts them all into one generated method, which soon grows too long for Java to
         compile well. It does give a method of its own to an expression that it sees twice.
         """
-        if not self.context.is_run or not 0 < len(values) <= _MOST_GENERATED_COLUMNS:
-            return self.with_hidden(values)
-        self.context.forbid_inlining()
-        return self.with_hidden({name: F.coalesce(value, value) for name, value in values.items()})
+        if self.context.is_run and 0 < len(values) <= MOST_GENERATED_COLUMNS:
+            self.context.forbid_inlining()
+            if not self.context.reads_little:
+                values = {name: F.coalesce(value, value) for name, value in values.items()}
+        return replace(self.with_hidden(values), cost=self.cost + bool(values))
 
     def only_working(self, used_by: Iterable[Column]) -> Table:
         """Drops the working columns that these expressions do not mention."""
         needed = {*self.columns, *(self.order.columns if self.order else ())}
-        working = [name for name in self.types if name not in needed]
-        return replace(self, df=self.df.drop(*set(working) - set(readable(used_by, working))))
+        working = {name for name in self.frame.names if name not in needed}
+        spare = working.difference(Mentions(used_by).among(working))
+        return replace(self, frame=self.frame.without(spare))
 
     def select(self, names: Sequence[str]) -> Table:
         """Leaves these columns, in this order, and drops working columns."""
         kept = {*names, *(self.order.columns if self.order else ())}
         table = self.detached(set(self.columns) - set(names))
-        spare = [name for name in self.types if name not in kept]
+        spare = [name for name in self.frame.names if name not in kept]
         spare += [name for name in kept - set(names) if name in self.columns]
         if not spare and tuple(names) == self.columns:
             return self
-        return replace(table, df=table.df.drop(*spare) if spare else table.df, columns=tuple(names))
+        return replace(table, frame=table.frame.without(spare), columns=tuple(names))
 
     def renamed(self, names: Mapping[str, str]) -> Table:
         """Gives columns, named exactly, new names all at once."""
         table = self.detached(names)
-        df = table.df.toDF(*(names.get(name, name) for name in table.types))
+        df = table.df.toDF(*(names.get(name, name) for name in table.frame.names))
         unfenced = tuple(tuple(names.get(name, name) for name in step) for step in table.unfenced)
         columns = tuple(names.get(name, name) for name in self.columns)
-        return replace(table, df=df, columns=columns, unfenced=unfenced)
+        return replace(table.with_df(df), columns=columns, unfenced=unfenced)
 
     def where(self, condition: Column) -> Table:
         """Keeps the rows that meet a condition.
@@ -163,11 +184,11 @@ class Table:
         skip rows that a check must see, and it copies the expression of a computed column for
         each use, which grows exponentially along a chain. In those cases the filter is fenced.
         """
-        computed = readable([condition], [name for step in self.unfenced for name in step])
+        computed = Mentions([condition]).among(name for step in self.unfenced for name in step)
         if computed or any(not audit.done for audit in self.audits):
             table = self._fenced(condition)
         else:
-            table = replace(self, df=self.df.where(condition))
+            table = self.with_df(self.df.where(condition))
         return replace(table, order=self.order and self.order.uncounted())
 
     def asserting(self, failure: Column) -> Table:
@@ -177,10 +198,11 @@ class Table:
     def _fenced(self, condition: Column | None = None) -> Table:
         # The optimiser moves nothing across a step that it believes to be non-deterministic.
         fence = hidden_name("fence")
-        always = F.spark_partition_id() == F.col(fence)
-        df = self.df.withColumn(fence, F.spark_partition_id())
-        df = df.where(always if condition is None else condition | ~always).drop(fence)
-        return replace(self, df=df, unfenced=())
+        partition = F.spark_partition_id()
+        always = partition == F.col(fence)
+        df = self.frame.with_values({fence: partition}, Mentions([])).df
+        df = df.where(always if condition is None else condition | ~always)
+        return replace(self, frame=Frame(df).without([fence]), unfenced=())
 
     def exploded(self, array: Column) -> tuple[Table, Column]:
         """One row per element, or one with null where there is none; and that element."""
@@ -189,7 +211,7 @@ class Table:
         order = self.order and replace(
             self.order.uncounted(), keys=(*self.order.keys, Key(position))
         )
-        return replace(self, df=df, order=order, cost=self.cost + 1), F.col(element)
+        return replace(self.with_df(df), order=order, cost=self.cost + 1), F.col(element)
 
     def detached(self, names: Iterable[str] | None = None) -> Table:
         """Moves the order off these visible columns (or all), so that they are free to change."""
@@ -224,13 +246,13 @@ class Table:
                 audits |= table.audits
         if order and self.order and self.order.requested:
             order = replace(order, requested=True)
-        return Table(df, tuple(columns), self.context, order, frozenset(audits), COSTLY)
+        return Table(Frame(df), tuple(columns), self.context, order, frozenset(audits), COSTLY)
 
     def audited(self, audit: Audit) -> Table:
         if not self.context.is_run:
             return self
         self.context.audits.append(audit)
-        return replace(self, df=audit.observed(self.df), audits=self.audits | {audit})
+        return replace(self, frame=audit.observed(self.frame), audits=self.audits | {audit})
 
     # Jobs
 
@@ -245,11 +267,12 @@ class Table:
     def kept(self) -> Table:
         """Computes the table now, so that later jobs all read the very same copy."""
         order = self.order
-        recomputable = order is None or order.repeatable or order.block_keys is None
+        recomputable = order is None or order.repeatable or order.blocks is None
         df = self.context.keep(self.df, recomputable=recomputable)
         self.context.settle(self.audits)
-        kept = Table(df, self.columns, self.context, order and replace(order, repeatable=True))
-        if self.unique and self.unique[0] is self.df:
+        order = order and replace(order, repeatable=True)
+        kept = Table(Frame(df), self.columns, self.context, order).known_held()
+        if self.unique and self.unique[0] is self.frame:
             return kept.known_unique(self.unique[1])
         return kept
 
@@ -258,8 +281,8 @@ class Table:
         return self.kept() if self.context.is_run and self.cost >= COSTLY else self
 
     def visible(self) -> DataFrame:
-        shown = set(self.columns)
-        if [name for name in self.types if name in shown] != list(self.columns):
+        shown, names = set(self.columns), self.frame.names
+        if [name for name in names if name in shown] != list(self.columns):
             return self.df.select(*map(quoted, self.columns))
-        hidden = [name for name in self.types if name not in shown]
-        return self.df.drop(*hidden) if hidden else self.df
+        hidden = [name for name in names if name not in shown]
+        return self.frame.without(hidden).df if hidden else self.df

@@ -2,6 +2,7 @@
 
 import re
 
+from fire_nodes.core.context import Context
 from fire_nodes.core.errors import WorkflowError
 from fire_nodes.core.failures import root_cause
 from fire_nodes.core.spark import Column, F, SparkSession
@@ -16,18 +17,20 @@ BLANK = r"\p{IsWhite_Space}"
 """One of those characters, in a Java regular expression."""
 
 
-def trim(text: Column) -> Column:
-    return _trimmed(text, F.btrim(text, F.lit(WHITESPACE)))
+def trim(text: Column, context: Context) -> Column:
+    return _trimmed(text, F.btrim(text, F.lit(WHITESPACE)), context)
 
 
-def filled(text: Column) -> Column:
+def filled(text: Column, context: Context) -> Column:
     """The text trimmed, or null if nothing is left."""
     trimmed = F.btrim(text, F.lit(WHITESPACE))
-    return _trimmed(text, F.when(trimmed != "", trimmed))
+    return _trimmed(text, F.when(trimmed != "", trimmed), context)
 
 
-def _trimmed(text: Column, otherwise: Column) -> Column:
+def _trimmed(text: Column, otherwise: Column, context: Context) -> Column:
     """Removing spaces, and seeing that both ends are then ASCII, takes a fifth of the time."""
+    if context.reads_little:
+        return otherwise
     bare = F.trim(text)
     last_byte = F.substring(bare.cast("binary"), -1, 1)
     is_done = bare.between("!", "~") & last_byte.between(F.lit(b"!"), F.lit(b"~"))
@@ -51,13 +54,15 @@ def replace(text: Column, old: str, new: str) -> Column:
     return F.replace(text, F.lit(old), F.lit(new))
 
 
-def lower(text: Column) -> Column:
+def lower(text: Column, context: Context) -> Column:
+    if context.has_neutral_case:
+        return F.lower(text)
     # Spark follows the JVM's locale, and a Turkish one has its own rules for the letter I.
     return F.lower(replace(replace(text, "I", "i"), "İ", "i\u0307"))
 
 
-def upper(text: Column) -> Column:
-    return F.upper(replace(text, "i", "I"))
+def upper(text: Column, context: Context) -> Column:
+    return F.upper(text if context.has_neutral_case else replace(text, "i", "I"))
 
 
 def is_empty(text: Column) -> Column:

@@ -32,6 +32,7 @@ def followed_columns(graph: Graph, spark: SparkSession) -> list[Followed]:
                 if all(ref in plan.tables for ref in vertex.inputs):
                     try:
                         plan.add(vertex)
+                        plan.describe()
                         followed.append(Followed(plan.steps[id].report, _from_data(plan, vertex)))
                     except FireNodesError as error:
                         errors.append(error)
@@ -68,4 +69,4 @@ def _from_data(plan: Plan, vertex: Vertex) -> bool:
 
 
 def _emptied(table: Table) -> Table:
-    return replace(table, df=table.df.limit(0), order=table.order and table.order.uncounted())
+    return replace(table.with_df(table.df.limit(0)), order=table.order and table.order.uncounted())

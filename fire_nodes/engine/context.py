@@ -3,10 +3,14 @@
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 
+from fire_nodes.core.conf import temporarily
 from fire_nodes.core.context import Context
 from fire_nodes.core.spark import DataFrame
+from fire_nodes.engine import java
 from fire_nodes.engine.hosts import is_remote
-from fire_nodes.storage.inputs import while_planning
+from fire_nodes.engine.keeping import cached, checkpointed, is_small, unpacked, without_history
+
+_LANGUAGES_WITH_OWN_CASE = ("az", "lt", "tr")
 
 # To follow a join's key back to its source, these write out every step that made it.
 _WITHOUT_INLINING = {
@@ -18,39 +22,37 @@ _WITHOUT_INLINING = {
 @dataclass
 class RunContext(Context):
     is_run: bool = True
-    _checkpoints: list[DataFrame] = field(default_factory=list)
-    _caches: list[DataFrame] = field(default_factory=list)
-    _restore: ExitStack = field(default_factory=ExitStack)
+    _release: ExitStack = field(default_factory=ExitStack)
     _inlining_is_forbidden: bool = False
 
     def __post_init__(self) -> None:
         master = self.spark.conf.get("spark.master", "") or ""
         self.stages_may_rerun = master.partition("[")[0] != "local"
+        if not (self.stages_may_rerun or is_remote(self.spark)):
+            language = java.gateway().jvm.java.util.Locale.getDefault().getLanguage()
+            self.has_neutral_case = language not in _LANGUAGES_WITH_OWN_CASE
 
     def keep(self, df: DataFrame, *, recomputable: bool) -> DataFrame:
-        """A checkpoint is quicker, but only a cache survives the loss of an executor.
+        """Rows that would come back in another order are checkpointed on a cluster too, where
+        losing them fails the run and cannot change its result."""
+        if not recomputable or self._suits_checkpoint(df):
+            return checkpointed(df, self._release)
+        packed = cached(df, self._release)
+        if self._suits_checkpoint(packed):
+            return checkpointed(unpacked(packed), self._release)
+        # A small table keeps its plan, from which Spark learns that it can be broadcast.
+        keeps_plan = is_remote(self.spark) or is_small(packed)
+        return unpacked(packed if keeps_plan else without_history(packed))
 
-        Rows that would come back in another order are checkpointed on a cluster too, where
-        losing them fails the run and cannot change its result.
-        """
-        if not (self.stages_may_rerun and recomputable):
-            self._checkpoints.append(super().keep(df, recomputable=recomputable))
-            return self._checkpoints[-1]
-        if not (df.storageLevel.useMemory or df.storageLevel.useDisk):  # Else it is the caller's.
-            self._caches.append(df.persist())
-        df.write.format("noop").mode("overwrite").save()
-        return df
+    def _suits_checkpoint(self, df: DataFrame) -> bool:
+        if self.stages_may_rerun:
+            return False
+        return self.reads_little or is_remote(self.spark) or is_small(df)
 
     def forbid_inlining(self) -> None:
         if not self._inlining_is_forbidden:
             self._inlining_is_forbidden = True
-            self._restore.enter_context(while_planning(self.spark, _WITHOUT_INLINING))
+            self._release.enter_context(temporarily(self.spark, _WITHOUT_INLINING))
 
     def release(self) -> None:
-        self._restore.close()
-        for df in reversed(self._caches):
-            df.unpersist()
-        if is_remote(self.spark):
-            return  # The client releases a checkpoint together with its DataFrame.
-        for df in self._checkpoints:
-            df._jdf.queryExecution().logical().rdd().unpersist(False)
+        self._release.close()

@@ -13,6 +13,7 @@ from fire_nodes.core.step import Step
 from fire_nodes.core.table import Table
 from fire_nodes.engine import settings
 from fire_nodes.engine.delta import require_delta
+from fire_nodes.engine.input_size import reads_little
 from fire_nodes.workflow.graph import Graph, Ref, Vertex
 
 _NODES_PER_PLAN = 250
@@ -30,10 +31,12 @@ class Plan:
     steps: dict[str, Step] = field(init=False)
     tables: dict[Ref, Table] = field(default_factory=dict)
     _depths: dict[str, int] = field(default_factory=dict, init=False)
+    _undescribed: list[tuple[Step, Table | None, Table]] = field(default_factory=list, init=False)
 
     def __post_init__(self) -> None:
         self.context.nodes = {id: vertex.node for id, vertex in self.graph.vertices.items()}
         self.context.sinks = self.graph.sinks
+        self.context.reads_little = reads_little(self.graph)
         wanting_order = self.graph.wanting_order(self.asked if self.ordered else ())
         self.steps = {
             id: Step(
@@ -55,6 +58,7 @@ class Plan:
     def build(self) -> "Plan":
         for vertex in self.graph.vertices.values():
             self.add(vertex)
+        self.describe()
         return self
 
     def add(self, vertex: Vertex) -> None:
@@ -67,12 +71,22 @@ class Plan:
             table = vertex.node.build(inputs, step)
             if any(ref.port in self.steps[ref.node].closed for ref in vertex.inputs):
                 step.closed = {None, *vertex.node.ports}
-            _record_columns(step.report, next(iter(inputs.values()), None), table)
+            if not type(vertex.node).__module__.startswith("fire_nodes."):
+                column_types(table)  # Else a fault in its expressions would show at a later node.
+            self._undescribed.append((step, next(iter(inputs.values()), None), table))
             table = table.kept() if depth % _NODES_PER_PLAN == 0 else table
             for port, result in [(None, table), *step.ports.items()]:
                 ref = Ref(vertex.id, port)
                 readers = len(self.graph.readers[ref]) + isinstance(vertex.node, Sink)
                 self.tables[ref] = result.shared() if readers > 1 else result
+
+    def describe(self) -> None:
+        """Gives the nodes' reports their columns."""
+        # Last first: one analysis then finds the types of all values that share a step.
+        while self._undescribed:
+            step, incoming, outgoing = self._undescribed.pop()
+            with step.blamed():
+                _record_columns(step.report, incoming, outgoing)
 
 
 @contextmanager
@@ -90,7 +104,7 @@ def reads_delta(graph: Graph) -> bool:
 
 
 def column_types(table: Table) -> dict[str, str]:
-    return {name: table.types[name].simpleString() for name in table.columns}
+    return {name: table.frame.type_of(name).simpleString() for name in table.columns}
 
 
 def _record_columns(report: NodeReport, incoming: Table | None, outgoing: Table) -> None:

@@ -5,19 +5,16 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from glob import iglob
-from itertools import islice
 from pathlib import Path
 
-from fire_nodes.core.node import Source
 from fire_nodes.core.spark import SparkSession
 from fire_nodes.engine import java
 from fire_nodes.engine.class_archive import ClassArchive
+from fire_nodes.engine.input_size import reads_little
 from fire_nodes.engine.profiles import DRIVER_JAVA_OPTIONS, layered
 from fire_nodes.engine.session import SessionOptions, start_session, starts_local_java, stop_session
 from fire_nodes.workflow.graph import Graph
 
-_SMALL_BYTES, _SMALL_FILES = 4 << 20, 200
 _FOR_SMALL_INPUTS = {
     # The optimising compiler would take more time than it saves.
     DRIVER_JAVA_OPTIONS: "-XX:TieredStopAtLevel=1",
@@ -68,21 +65,3 @@ def _session(graph: Graph, options: SessionOptions, delta: bool) -> Iterator[Spa
 def _java_program() -> Path:
     home = os.environ.get("JAVA_HOME")
     return Path(shutil.which("java", path=home and f"{home}/bin") or "java")
-
-
-def reads_little(graph: Graph) -> bool:
-    """Whether all sources are local files, and few and small together."""
-    sources = [v.node for v in graph.vertices.values() if isinstance(v.node, Source)]
-    size = 0
-    for path in (str(getattr(source, "path", None) or "") for source in sources):
-        files = list(islice(_files(path), _SMALL_FILES + 1)) if path else []
-        if not 0 < len(files) <= _SMALL_FILES:
-            return False
-        size += sum(file.stat().st_size for file in files)
-    return size <= _SMALL_BYTES
-
-
-def _files(path: str) -> Iterator[Path]:
-    # Path.glob takes no absolute pattern.
-    for match in map(Path, [path] if os.path.exists(path) else iglob(path)):  # noqa: PTH110, PTH207
-        yield from filter(Path.is_file, match.rglob("*") if match.is_dir() else [match])

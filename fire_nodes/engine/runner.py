@@ -69,9 +69,12 @@ def _prepare(plan: Plan, progress: Progress) -> None:
         with plan.steps[id].blamed():
             sink.check(plan.steps[id])
     progress.working("Reading")
-    for vertex in plan.graph.vertices.values():
-        progress.reached(vertex.id)
-        plan.add(vertex)
+    try:
+        for vertex in plan.graph.vertices.values():
+            progress.reached(vertex.id)
+            plan.add(vertex)
+    finally:
+        plan.describe()
 
 
 def _stage(

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -25,6 +26,8 @@ from fire_nodes.engine.profiles import (
 
 # Java would collect all garbage each time that it enlarges these.
 _ROOMY_START = "-XX:InitialRAMPercentage=15 -XX:MetaspaceSize=256m"
+# Touching a heap in small pages can take longer than collecting it.
+_LARGE_PAGES = "-XX:+UseTransparentHugePages"
 _MOST_MEGABYTES = 30_000  # From 32 GB on, every reference in Java takes twice the room.
 _ours: "WeakSet[SparkSession]" = WeakSet()
 
@@ -161,11 +164,12 @@ def _local_settings(given: Mapping[str, str]) -> dict[str, str]:
     has_collector = re.search(
         r"-XX:\+Use\w+GC\b", " ".join([*given.values(), *os.environ.values()])
     )
+    java_options = [_ROOMY_START]
+    java_options += [] if has_collector else ["-XX:+UseParallelGC"]
+    java_options += [_LARGE_PAGES] if sys.platform == "linux" else []
     return {
         **profile("local"),
-        DRIVER_JAVA_OPTIONS: _ROOMY_START
-        if has_collector
-        else f"{_ROOMY_START} -XX:+UseParallelGC",
+        DRIVER_JAVA_OPTIONS: " ".join(java_options),
         "spark.driver.memory": f"{min(max(memory // 2 >> 20, 512), _MOST_MEGABYTES)}m",
         # Adaptive execution merges those that turn out small.
         "spark.sql.shuffle.partitions": str(4 * (os.cpu_count() or 1)),

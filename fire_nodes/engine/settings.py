@@ -1,8 +1,9 @@
 """The Spark settings that hold while a workflow is planned and run, and no longer."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
+from fire_nodes.core.conf import temporarily
 from fire_nodes.core.errors import WorkflowError
 from fire_nodes.core.failures import root_cause
 from fire_nodes.core.spark import SparkSession
@@ -37,6 +38,10 @@ _DEFAULTS = {
     "spark.sql.parquet.int96RebaseModeInWrite": "CORRECTED",
 }
 
+# With few cores, one task more than there are cores would leave the others idle for half a stage.
+_TASKS_PER_LOCAL_CORE = 4
+_LOCAL_DEFAULTS = {"spark.sql.adaptive.advisoryPartitionSizeInBytes": "16m"}
+
 
 @contextmanager
 def applied(spark: SparkSession, settings: Mapping[str, str]) -> Iterator[list[str]]:
@@ -50,27 +55,19 @@ def applied(spark: SparkSession, settings: Mapping[str, str]) -> Iterator[list[s
     wanted |= settings
     # Setting one that is deprecated draws a warning, even if it changes nothing.
     wanted |= {k: v for k, v in _REQUIRED.items() if k in wanted or spark.conf.get(k) != v}
-    previous: dict[str, str | None] = {}
     too_late = []
-    try:
+    with ExitStack() as restore:
         for key, value in wanted.items():
             before = _own(spark, key)
             if before == value or (adds_up(key) and before is not None):
                 continue
             try:
-                spark.conf.set(key, value)
-                previous[key] = before
+                restore.enter_context(temporarily(spark, {key: value}))
             except Exception as error:
                 if "Cannot modify" not in str(error):
                     raise WorkflowError(root_cause(error), field=f"spark.{key}") from error
                 too_late.append(key)
         yield too_late
-    finally:
-        for key, before in previous.items():
-            if before is None:
-                spark.conf.unset(key)
-            else:
-                spark.conf.set(key, before)
 
 
 def _own(spark: SparkSession, key: str) -> str | None:
@@ -85,8 +82,10 @@ def _defaults(spark: SparkSession) -> dict[str, str]:
         if is_remote(spark)
         else spark.sparkContext.defaultParallelism
     )
-    defaults = {**_DEFAULTS, "spark.sql.files.minPartitionNum": str(cores)}
     is_local = platform_of(_own(spark, "spark.master") or "") == "local"
+    tasks = cores * _TASKS_PER_LOCAL_CORE if is_local else cores
+    defaults = {**_DEFAULTS, "spark.sql.files.minPartitionNum": str(tasks)}
+    defaults |= _LOCAL_DEFAULTS if is_local else {}
     java_options = _own(spark, DRIVER_JAVA_OPTIONS if is_local else EXECUTOR_JAVA_OPTIONS)
     if COMPILE_LONG_METHODS not in (java_options or ""):
         defaults["spark.sql.codegen.hugeMethodLimit"] = "8000"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from decimal import Decimal
 from typing import Literal
 
 from fire_nodes.core.failures import raise_in_spark
@@ -12,7 +13,10 @@ from fire_nodes.core.table import Table
 from fire_nodes.nodes.grouping import key_names
 
 Over = Callable[[Column], Column]
-"""Applies an aggregate function to a window, or leaves it to a group."""
+"""Applies an aggregate function to a window."""
+
+_DIGITS_PER_LONG = 9  # So that billions of rows add up without overflow.
+_MOST_EXACT_SCALE = 6  # Spark may round a wide product to this many places.
 
 
 class Aggregation(Settings):
@@ -42,14 +46,32 @@ def operand(function: str, table: Table, column: str | None) -> Column:
 
 
 def figure(
-    function: str, table: Table, column: str | None, node: str, over: Over = lambda whole: whole
+    function: str, table: Table, column: str | None, node: str, over: Over | None = None
 ) -> Column:
     """One of `avg`, `count`, `max`, `min` and `sum`."""
     values = operand(function, table, column)
+    kind = table.type_of(column) if column else None
+    if function == "sum" and over is None and isinstance(kind, T.DecimalType):
+        return without_overflow(_decimal_sum(values, kind), F.count(values), function, column, node)
+    over = over or (lambda whole: whole)
     if function in ("sum", "avg"):
         result = over(F.try_sum(values) if function == "sum" else F.try_avg(values))
         return without_overflow(result, over(F.count(values)), function, column, node)
     return over(F.call_function(function, values))
+
+
+def _decimal_sum(values: Column, kind: T.DecimalType) -> Column:
+    """Adds up whole units, such as cents, in longs. Spark would keep each total as bytes."""
+    if kind.precision > 2 * _DIGITS_PER_LONG or kind.scale > _MOST_EXACT_SCALE:
+        return F.try_sum(values)
+    units, base = (values * 10**kind.scale).cast("long"), 10**_DIGITS_PER_LONG
+    if kind.precision <= _DIGITS_PER_LONG:
+        total = F.try_sum(units).cast("decimal(19,0)")
+    else:
+        high = F.try_sum(F.call_function("div", units, F.lit(base))).cast("decimal(19,0)")
+        total = high * base + F.try_sum(units % base)
+    total *= F.lit(Decimal(1).scaleb(-kind.scale))
+    return total.cast(T.DecimalType(kind.precision + 10, kind.scale))
 
 
 def without_overflow(

@@ -8,6 +8,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from fire_nodes.core.context import Context
 from fire_nodes.core.errors import WorkflowError, did_you_mean
 from fire_nodes.core.fields import Name, Names, Settings
 from fire_nodes.core.node import Example, RowTransform
@@ -98,15 +99,15 @@ class Conversion(Settings):
             return f"does not fit {self.type} in the format {' or '.join(self.format)}"
         return f"does not fit {self.type}"
 
-    def from_text(self, work: Workings, text: Column) -> Column:
-        """Trimmed text as this type, or null if it does not fit."""
-        if self.type == "boolean":
-            return F.when(text.rlike(_TRUE), True).when(text.rlike(_FALSE), False)
-        usual = self._usual(text)
+    def from_text(self, work: Workings, text: Column, context: Context) -> tuple[Column, Column]:
+        """The text where it may be a misfit, and its value as this type, or null if it is one."""
+        usual = None if context.reads_little else self._usual(F.trim(text))
         if usual is None:
-            return self._from_any_text(work, text)
+            text = work.let(filled(text, context))
+            return text, self._from_any_text(work, text)
         quick = work.let(work.tried(usual, self.type))
-        return F.coalesce(quick, self._from_any_text(work, work.let(F.when(quick.isNull(), text))))
+        odd = work.let(F.when(quick.isNull(), filled(text, context)))
+        return odd, F.coalesce(quick, self._from_any_text(work, odd))
 
     def _usual(self, text: Column) -> Column | None:
         """The text as Spark's cast reads it exactly, or null if that takes more than one match."""
@@ -117,6 +118,8 @@ class Conversion(Settings):
         return None
 
     def _from_any_text(self, work: Workings, text: Column) -> Column:
+        if self.type == "boolean":
+            return F.when(text.rlike(_TRUE), True).when(text.rlike(_FALSE), False)
         if self.type not in MOMENT_TYPES:
             return self._number(work, text, self.type)
         value = self.from_moment(work, self._moment(work, text))
@@ -171,8 +174,7 @@ def _converted(row: Row, name: str, to: Conversion, work: Workings) -> tuple[Col
     column, kind = row.column(name), row.table.type_of(name)
     to_moment = to.type in MOMENT_TYPES
     if isinstance(kind, T.StringType | T.NullType):
-        text = work.let(filled(row.text(name)))
-        return text, to.from_text(work, text)
+        return to.from_text(work, row.text(name), row.context)
     if isinstance(kind, T.TimestampType) and to_moment:
         return column, to.from_moment(work, Moment(instant=column))
     if isinstance(kind, T.DateType | T.TimestampNTZType) and to_moment:
@@ -180,7 +182,7 @@ def _converted(row: Row, name: str, to: Conversion, work: Workings) -> tuple[Col
     if isinstance(kind, T.BooleanType) and not to_moment:
         return column, work.tried(column.cast("int"), to.type)
     if isinstance(kind, T.NumericType) and (to.format or not to_moment):
-        return column, _from_number(column, kind, to, work)
+        return column, _from_number(row, name, to, work)
     remedy = (
         "Give a format, such as epochSeconds or yyyyMMdd."
         if isinstance(kind, T.NumericType)
@@ -192,14 +194,15 @@ def _converted(row: Row, name: str, to: Conversion, work: Workings) -> tuple[Col
     )
 
 
-def _from_number(column: Column, kind: "T.DataType", to: Conversion, work: Workings) -> Column:
+def _from_number(row: Row, name: str, to: Conversion, work: Workings) -> Column:
+    column, kind = row.column(name), row.table.type_of(name)
     is_exact = to.type in WHOLE_TYPES or to.type.startswith("decimal")
     if isinstance(kind, T.IntegralType) and is_exact:
         return work.tried(column, to.type)
     if isinstance(kind, T.FloatType) and to.type == "double":
         return as_double(column, kind)
     as_spark_writes = to.model_copy(update={"decimal_separator": "."})
-    value = as_spark_writes.from_text(work, work.let(column.cast("string")))
+    _, value = as_spark_writes.from_text(work, work.let(column.cast("string")), row.context)
     if isinstance(kind, T.DoubleType) and to.type == "float":
         # Spark sorts NaN above infinity.
         return F.when(F.abs(column) >= float("inf"), column.cast("float")).otherwise(value)

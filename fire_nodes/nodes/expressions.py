@@ -22,8 +22,10 @@ from fire_nodes.core.sql import code_of, protected
 from fire_nodes.core.step import Step
 from fire_nodes.core.table import COSTLY, Table
 from fire_nodes.nodes.user_sql import (
+    is_plain,
     multiplies_rows,
     outermost,
+    parsed,
     refuse_columns_in_double_quotes,
     result_type,
     with_condition,
@@ -84,13 +86,14 @@ class Expression(Transform):
 
     def apply(self, table: Table, step: Step) -> Table:
         for batch in self._batches():
-            working = {name: hidden_name("value") for name in batch}
             kinds = {name: result_type(table, text) for name, text in batch.items()}
-            table = with_sql(table, {working[name]: text for name, text in batch.items()})
+            working = {name: hidden_name("value") for name in batch if not is_plain(batch[name])}
+            table = with_sql(table, {hidden: batch[name] for name, hidden in working.items()})
             results = {}
-            for name, source in working.items():
+            for name, text in batch.items():
+                value = F.col(working[name]) if name in working else parsed(table, text)
                 is_untyped = isinstance(kinds[name], T.NullType)  # No format stores it.
-                value = F.col(source).cast("string") if is_untyped else F.col(source)
+                value = value.cast("string") if is_untyped else value
                 results[table.find(name) if table.has(name) else name] = value
             table = table.with_columns(results)
             table = table.select(table.columns)

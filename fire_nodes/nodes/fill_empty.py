@@ -18,7 +18,7 @@ from fire_nodes.core.routing import route_to
 from fire_nodes.core.row import Row
 from fire_nodes.core.spark import Column, DataFrame, F, T, sql
 from fire_nodes.core.table import Table
-from fire_nodes.nodes.grouping import key_names
+from fire_nodes.nodes.grouping import window_by
 
 _ROWS_PER_BLOCK = 400_000
 _FEWEST_BLOCKS, _MOST_BLOCKS = 4, 2000
@@ -66,8 +66,7 @@ class FillEmpty(InOrder, RowTransform):
                 col(name).asc_nulls_first() if descending else col(name).desc_nulls_first()
                 for name, descending in keys
             ]
-        groups = map(col, key_names(table, self.partition_by))
-        window = sql.Window.partitionBy(*groups).orderBy(*ordering)
+        window = window_by(table, self.partition_by).orderBy(*ordering)
         if self.limit == 1:
             return _windowed(table, table.df, F.lag(value).over(window))
         if self.limit is None:
@@ -100,9 +99,9 @@ class FillEmpty(InOrder, RowTransform):
         df = filled.df.where(F.col(block) == own_block)
         if not self.order_by:
             df = df if self.direction == "above" else df.sortWithinPartitions(number)
-            filled = replace(filled, order=replace(order_of(filled), block_keys=0))
+            filled = replace(filled, order=replace(order_of(filled), blocks=()))
         nearest = nearest if self.limit is None else self._reaching(nearest, place)
-        return replace(filled, df=df), nearest
+        return filled.with_df(df), nearest
 
     def _loans(
         self, lasts: dict[int, int | None], blocks: int

@@ -10,7 +10,7 @@ from fire_nodes.core.audit import Reads
 from fire_nodes.core.errors import WorkflowError
 from fire_nodes.core.names import col, hidden_name
 from fire_nodes.core.order import Key, Order
-from fire_nodes.core.spark import Column, F, T
+from fire_nodes.core.spark import Column, F, T, sql
 from fire_nodes.core.table import Table
 
 
@@ -34,6 +34,17 @@ def _is_comparable(kind: T.DataType) -> bool:
     return kind.typeName() not in ("map", "variant")
 
 
+def window_by(table: Table, names: Sequence[str]) -> sql.WindowSpec:
+    """A window for each group.
+
+    Spark sorts by the first eight bytes of the first key, and must fetch both rows when those tie,
+    as they do for addresses and prefixed codes. A hash in front seldom ties.
+    """
+    keys = key_names(table, names)
+    texts = [col(key) for key in keys if table.type_of(key) == T.StringType()]
+    return sql.Window.partitionBy(*([F.xxhash64(*texts)] if texts else []), *map(col, keys))
+
+
 def doubt_common_audits(tables: Sequence[Table]) -> None:
     """A check that lies upstream of two inputs sees its rows twice."""
     for audit, inputs in Counter(audit for table in tables for audit in table.audits).items():
@@ -47,7 +58,7 @@ def in_group_order(result: Table, groups: Sequence[str], source: Table) -> Table
     if groups:
         return replace(result, order=Order(tuple(map(Key, groups)), requested=requested))
     only = hidden_name("group")  # Spark cannot sort by nothing, so even one row gets a key.
-    order = Order((Key(only),), block_keys=0, requested=requested)
+    order = Order((Key(only),), blocks=(), requested=requested)
     return replace(result.with_hidden({only: F.lit(0)}), order=order)
 
 

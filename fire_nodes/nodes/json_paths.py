@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -14,7 +15,7 @@ from fire_nodes.core.node import Example, RowTransform
 from fire_nodes.core.registry import register
 from fire_nodes.core.row import Row
 from fire_nodes.core.spark import Column, F, T
-from fire_nodes.core.text import filled
+from fire_nodes.core.table import COSTLY
 from fire_nodes.nodes.json_text import (
     STRICT,
     exact,
@@ -93,25 +94,26 @@ class GetJsonObjects(RowTransform):
         text, shape = row.text(self.column), _shape(paths)
         # One parse serves all paths. Only a row with a number that it changed is parsed again,
         # and only a row of another shape is read level by level.
-        usual = parsed(row.let(parse(text, shape, STRICT)))
+        first = parse(text, shape, STRICT)  # Used many times in one step, it is computed once.
+        usual = parsed(first)
         found = [(_last_key(path), _at(usual.value, shape, path)) for path in paths]
         is_inexact = usual.fits & may_be_inexact(text, found)
-        second_parses = [
-            F.when(is_inexact, parse(marked(text), shape, STRICT)),
-            F.when(~usual.fits, parse(exact(filled(text)), T.StringType(), STRICT)),
-        ]
-        again, odd = map(parsed, row.let_each(second_parses))
-        is_broken = ~usual.fits & ~odd.fits & filled(text).isNotNull()
-        row.fail_if(self.column, is_broken, "is not JSON")
-        shaped = F.coalesce(again.value, usual.value)
-        values = row.let_each(
+        again = parsed(parse(marked(text), shape, STRICT))
+        fits, shaped, any_value = row.let_each(
             [
-                F.when(usual.fits, _at(shaped, shape, path)).otherwise(
-                    _at(odd.value, T.StringType(), path)
-                )
-                for path in paths
+                usual.fits,
+                F.when(is_inexact, again.value).otherwise(usual.value),
+                F.when(~usual.fits, parse(exact(row.filled(self.column)), T.StringType(), STRICT)),
             ]
         )
+        odd = parsed(any_value)
+        is_broken = ~fits & ~odd.fits & row.filled(self.column).isNotNull()
+        row.fail_if(self.column, is_broken, "is not JSON")
+        row.table = replace(row.table, cost=COSTLY)
+        values = [
+            F.when(fits, _at(shaped, shape, path)).otherwise(_at(odd.value, T.StringType(), path))
+            for path in paths
+        ]
         names = unique_names([self.prefix + "_".join(map(str, path)) or "empty" for path in paths])
         for name, value in zip(names, values, strict=True):
             row.add(name, restored(value))

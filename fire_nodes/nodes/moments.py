@@ -64,8 +64,9 @@ def usual_day(text: Column, formats: Sequence[str], order: DateOrder | None) -> 
 
 
 def _rewritten(text: Column, layout: str, groups: str) -> Column:
-    pattern = rf"\A{layout}\z"
-    return F.when(text.rlike(pattern), F.regexp_replace(text, pattern, groups))
+    # Any other text matches too, with empty groups, which saves testing it first.
+    day = F.regexp_replace(text, rf"(?s)\A(?:{layout}\z|.*)", groups)
+    return F.when(day != "--", day)
 
 
 def iso_text(work: Workings, text: Column, order: DateOrder | None) -> Column:

@@ -10,7 +10,6 @@ from fire_nodes.core.node import Example, RowTransform
 from fire_nodes.core.registry import register
 from fire_nodes.core.row import Row
 from fire_nodes.core.spark import Column, F, T
-from fire_nodes.core.text import filled
 from fire_nodes.nodes.json_text import LENIENT, exact, parse, parsed, restored
 from fire_nodes.nodes.workings import spare
 
@@ -28,7 +27,7 @@ def _array_in(row: Row, column: str) -> _Array:
     value = row.column(column, T.ArrayType, T.StringType, wanted="an array or JSON text")
     if isinstance(row.table.type_of(column), T.ArrayType):
         return _Array(value, is_json=False)
-    text = row.let(filled(row.text(column)))
+    text = row.let(row.filled(column))
     # Not strict: a list that Python wrote has single quotes.
     array = parsed(row.let(parse(exact(text), T.ArrayType(T.StringType()), LENIENT)))
     row.fail_if(column, text.isNotNull() & ~array.fits, "is not a JSON array")

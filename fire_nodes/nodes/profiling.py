@@ -9,6 +9,7 @@ from decimal import Decimal
 from typing import Any, Literal
 
 from fire_nodes.core.audit import Reads
+from fire_nodes.core.context import Context
 from fire_nodes.core.errors import RunError
 from fire_nodes.core.fields import Names
 from fire_nodes.core.names import hidden_name
@@ -201,7 +202,7 @@ def _surveyed(table: Table, names: Sequence[str]) -> list[list[Any]]:
     index, cell = hidden_name("index"), hidden_name("cell")
     stacked = table.df.select(F.posexplode(F.array(*map(table.text, names))).alias(index, cell))
     work = Workings()
-    keys, figures = _readings(work, F.col(cell))
+    keys, figures = _readings(work, F.col(cell), table.context)
     cells = with_workings(table.derive(stacked, [index, cell], reads=Reads.ONCE), work)
     keyed = (F.coalesce(key, F.lit(False)).alias(name) for name, key in keys.items())
     summary = cells.df.groupBy(index, *keyed).agg(
@@ -213,9 +214,11 @@ def _surveyed(table: Table, names: Sequence[str]) -> list[list[Any]]:
     return columns
 
 
-def _readings(work: Workings, cell: Column) -> tuple[dict[str, Column], dict[str, Column]]:
+def _readings(
+    work: Workings, cell: Column, context: Context
+) -> tuple[dict[str, Column], dict[str, Column]]:
     """The ways in which a value can be read, and what to find out of each group of values."""
-    text = work.let(filled(cell))
+    text = work.let(filled(cell, context))
     is_whole = work.let(text.rlike(_WHOLE))
     odd = work.let(F.when(~is_whole & text.rlike(r"\d"), text))
     point, comma = (

@@ -78,7 +78,7 @@ class Replace(RowTransform):
         keys = [key.lower() if ignores_case else key for key in mapping]
         old = constants(row.table, column, keys, "mapping")
         new = constants(row.table, column, list(mapping.values()), "mapping")
-        sought = text.lower(value) if ignores_case else value
+        sought = text.lower(value, row.context) if ignores_case else value
         place = row.let(F.call_function("array_position", old, sought).cast("int"))
         return F.when(place > 0, F.get(new, place - 1)).otherwise(value)
 

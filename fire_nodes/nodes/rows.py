@@ -15,10 +15,10 @@ from fire_nodes.core.node import Example, InOrder, Transform
 from fire_nodes.core.order import Key, Order
 from fire_nodes.core.ordering import numbered, order_of, sorted_by
 from fire_nodes.core.registry import register
-from fire_nodes.core.spark import Column, F, sql
+from fire_nodes.core.spark import Column, F
 from fire_nodes.core.step import Step
 from fire_nodes.core.table import Table
-from fire_nodes.nodes.grouping import key_names
+from fire_nodes.nodes.grouping import key_names, window_by
 
 DUPLICATES = "duplicates"
 _ROWS_FOR_ONE_TASK = 10_000
@@ -54,7 +54,7 @@ def _first_rows(table: Table, by: Order, rows: int) -> Table:
         df = table.df.orderBy(*by.expressions()).limit(rows)
         # It takes every row to find them. Spark makes it a plain sort if it knows that all fit.
         reads = Reads.REPEATEDLY if rows else Reads.PARTLY
-        first = table.derive(df, table.columns, order=Order(by.keys, block_keys=0), reads=reads)
+        first = table.derive(df, table.columns, order=Order(by.keys, blocks=()), reads=reads)
     return (first if by == own else replace(first, order=own.scattered())).select(table.columns)
 
 
@@ -135,7 +135,12 @@ class Deduplicate(InOrder, Transform):
         by = order_of(sorted_by(table, self.order_by)).keys if table.order else ()
         leading = by[: len(self.order_by)]
 
-        window = sql.Window.partitionBy(*map(col, keys)).orderBy(*self._best_first(leading, order))
+        if table.order is None and DUPLICATES not in step.connected:
+            firsts = table.derive(table.visible().distinct(), table.columns, reads=Reads.SHUFFLED)
+            step.ports[DUPLICATES] = firsts.with_df(firsts.df.limit(0))
+            return firsts.known_unique(keys)
+
+        window = window_by(table, keys).orderBy(*self._best_first(leading, order))
         rank = hidden_name("rank")
         df = table.df.withColumn(rank, F.row_number().over(window))
         ranked = table.derive(df, table.columns, order=scattered, reads=Reads.SHUFFLED)
@@ -143,11 +148,10 @@ class Deduplicate(InOrder, Transform):
             ranked = ranked.shared()
         step.ports[DUPLICATES] = ranked.where(F.col(rank) > 1).select(table.columns)
         # Unfenced, this filter lets each partition send only one row per key.
-        df = ranked.df.where(F.col(rank) == 1)
-        firsts = replace(ranked, df=df, order=ranked.order and ranked.order.uncounted())
-        if table.order is None and DUPLICATES not in step.connected:
-            firsts = table.derive(table.visible().distinct(), table.columns, reads=Reads.SHUFFLED)
-        return firsts.select(table.columns).known_unique(keys)
+        firsts = ranked.with_df(ranked.df.where(F.col(rank) == 1))
+        firsts = replace(firsts, order=ranked.order and ranked.order.uncounted())
+        firsts = firsts.select(table.columns).known_unique(keys)
+        return firsts.known_held() if ranked.is_held else firsts
 
     def _best_first(self, leading: tuple[Key, ...], order: Order) -> list[Column]:
         if self.keep == "first":
@@ -202,5 +206,5 @@ class Repartition(Transform):
         table = table.shared()  # Ranges are chosen by reading the rows once more.
         keys = order_of(table).expressions()
         df = table.df.repartitionByRange(self.partitions, *keys).sortWithinPartitions(*keys)
-        order = replace(order_of(table).scattered(), block_keys=0)
+        order = replace(order_of(table).scattered(), blocks=())
         return table.derive(df, table.columns, order=order, reads=Reads.REPEATEDLY)

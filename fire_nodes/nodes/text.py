@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field, model_validator
 
 from fire_nodes.core import text
+from fire_nodes.core.context import Context
 from fire_nodes.core.fields import Name, Names
 from fire_nodes.core.names import folded
 from fire_nodes.core.node import Example, RowTransform
@@ -18,14 +19,14 @@ StringFunction = Literal[
     "trim", "upper", "lower", "lefttrim", "righttrim", "removewhitespace", "removewhitespaces"
 ]
 
-_STRING_FUNCTIONS: dict[StringFunction, Callable[[Column], Column]] = {
+_STRING_FUNCTIONS: dict[StringFunction, Callable[[Column, Context], Column]] = {
     "trim": text.trim,
     "upper": text.upper,
     "lower": text.lower,
-    "lefttrim": text.left_trim,
-    "righttrim": text.right_trim,
-    "removewhitespace": text.remove_whitespace,
-    "removewhitespaces": text.remove_whitespace,
+    "lefttrim": lambda value, _: text.left_trim(value),
+    "righttrim": lambda value, _: text.right_trim(value),
+    "removewhitespace": lambda value, _: text.remove_whitespace(value),
+    "removewhitespaces": lambda value, _: text.remove_whitespace(value),
 }
 
 
@@ -76,7 +77,7 @@ class StringFunctionsMultiple(RowTransform):
     def compute(self, row: Row) -> None:
         entries = zip(self.input_cols, self.functions, self.replace_existing_cols, strict=True)
         for column, function, replaces in entries:
-            value = _STRING_FUNCTIONS[function](row.text(column))
+            value = _STRING_FUNCTIONS[function](row.text(column), row.context)
             row.put(column, value, output=None if replaces else f"{row.name(column)}_{function}")
 
 
@@ -89,10 +90,10 @@ class TextCleaner(RowTransform):
     """A new column for the result. Left out, the result replaces `column`."""
 
     @abstractmethod
-    def cleaned(self, value: Column) -> Column: ...
+    def cleaned(self, value: Column, context: Context) -> Column: ...
 
     def compute(self, row: Row) -> None:
-        row.put(self.column, self.cleaned(row.text(self.column)), self.output)
+        row.put(self.column, self.cleaned(row.text(self.column), row.context), self.output)
 
 
 @register
@@ -106,8 +107,8 @@ class Trim(TextCleaner):
         result=[("tree",), ("red oak",)],
     )
 
-    def cleaned(self, value: Column) -> Column:
-        return text.trim(value)
+    def cleaned(self, value: Column, context: Context) -> Column:
+        return text.trim(value, context)
 
 
 @register
@@ -121,7 +122,7 @@ class RemoveWhitespace(TextCleaner):
         result=[("plate", "key"), (" AB 12 CD", "AB12CD")],
     )
 
-    def cleaned(self, value: Column) -> Column:
+    def cleaned(self, value: Column, context: Context) -> Column:
         return text.remove_whitespace(value)
 
 
@@ -136,7 +137,7 @@ class RemoveQuotes(TextCleaner):
         result=[("title",), ("Emma",), ("Kim",), ("the twins'",)],
     )
 
-    def cleaned(self, value: Column) -> Column:
+    def cleaned(self, value: Column, context: Context) -> Column:
         inside = value.substr(F.lit(2), F.length(value) - 2)
         return F.when(value.like('"%"') | value.like("'%'"), inside).otherwise(value)
 

@@ -98,35 +98,37 @@ class Union(Combiner):
 
 
 class _Slot(NamedTuple):
-    """A key column of the result, which inputs with like keys share. The others leave it null."""
+    """A hidden column of the result, which inputs with like ones share. Others leave it null."""
 
-    within_block: bool
+    is_block: bool
     position: int
     kind: str
     descending: bool
 
 
 def _input_by_input(tables: Sequence[Table]) -> tuple[Order, list[list[Column]]]:
-    """The order of the result, and each input's values for its keys."""
+    """The order of the result, and each input's values for its columns."""
     orders = [order_of(table) for table in tables]
+    in_blocks = all(order.blocks is not None for order in orders)
     kinds: dict[_Slot, T.DataType] = {}
     filled: list[dict[_Slot, Column]] = []
     for table, order in zip(tables, orders, strict=True):
         filled.append({})
-        for position, key in enumerate(order.keys):
-            kind = table.types[key.column]
-            slot = _Slot(position >= (order.block_keys or 0), position, kind.json(), key.descending)
-            kinds[slot], filled[-1][slot] = kind, col(key.column)
-    slots = sorted(kinds)
+        blocks = tuple(map(Key, order.blocks or ())) if in_blocks else ()
+        for is_block, keys in [(False, order.keys), (True, blocks)]:
+            for position, key in enumerate(keys):
+                kind = table.types[key.column]
+                slot = _Slot(is_block, position, kind.json(), key.descending)
+                kinds[slot], filled[-1][slot] = kind, col(key.column)
+    slots = {slot: hidden_name("key") for slot in sorted(kinds)}
     values = [
         [F.lit(index), *(own.get(slot, F.lit(None).cast(kinds[slot])) for slot in slots)]
         for index, own in enumerate(filled)
     ]
-    keys = [Key(hidden_name("input")), *(Key(hidden_name("key"), s.descending) for s in slots)]
-    in_blocks = all(order.block_keys is not None for order in orders)
+    rank = hidden_name("input")
     return Order(
-        tuple(keys),
-        block_keys=1 + sum(not slot.within_block for slot in slots) if in_blocks else None,
+        (Key(rank), *(Key(name, s.descending) for s, name in slots.items() if not s.is_block)),
+        (rank, *(name for s, name in slots.items() if s.is_block)) if in_blocks else None,
         repeatable=all(order.repeatable for order in orders),
         requested=any(order.requested for order in orders),
     ), values

@@ -12,7 +12,7 @@ from fire_nodes.core.node import Example, RowTransform
 from fire_nodes.core.registry import register
 from fire_nodes.core.row import Row
 from fire_nodes.core.spark import Column, F
-from fire_nodes.core.text import BLANK, filled, lower, replace
+from fire_nodes.core.text import BLANK, lower, replace
 from fire_nodes.nodes.cutting import after, before_rare, is_longer
 
 Part = Literal["scheme", "domain", "port", "path", "querystring", "anchor"]
@@ -62,7 +62,7 @@ class SplitUrl(RowTransform):
     )
 
     def compute(self, row: Row) -> None:
-        url = row.let(filled(row.text(self.column)))
+        url = row.let(row.filled(self.column))
         page = row.let(before_rare(url, "#"))
         base = row.let(F.substring_index(page, "?", 1))
         origin = row.let(F.substring_index(base, "/", 3))
@@ -74,9 +74,9 @@ class SplitUrl(RowTransform):
         row.fail_if(self.column, ~is_valid, "is not a URL like scheme://host/path")
 
         scheme = F.substring_index(origin, ":", 1)
-        host = lower(F.regexp_replace(origin, _ORIGIN, "$1$2"))
+        host = lower(F.regexp_replace(origin, _ORIGIN, "$1$2"), row.context)
         values = {
-            "scheme": F.when(usual, scheme).otherwise(lower(scheme)),
+            "scheme": F.when(usual, scheme).otherwise(lower(scheme, row.context)),
             "domain": F.when(usual, F.substring_index(authority, ":", 1)).otherwise(host),
             "port": F.when(port.rlike(rf"\A{_PORT}\z"), port.cast("int")),
             "path": _part_after(base, origin),
@@ -149,7 +149,7 @@ def _pairs(row: Row, column: str) -> Column:
 
     That spelling escapes the reserved characters and no others, so a plain search finds a key.
     """
-    text = row.let(filled(row.text(column)))
+    text = row.let(row.filled(column))
     base = row.let(before_rare(F.substring_index(text, "?", 1), "#"))
     rest = row.let(after(text, base))
     is_url = (rest.startswith("?") & ~base.contains("=")) | (

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from itertools import accumulate
 
 from fire_nodes.core.audit import Reads
 from fire_nodes.core.errors import WorkflowError
 from fire_nodes.core.failures import translating
+from fire_nodes.core.frame import Frame
 from fire_nodes.core.names import hidden_name, quoted
 from fire_nodes.core.order import Key
 from fire_nodes.core.spark import Column, F, T
@@ -54,7 +56,7 @@ def refuse_columns_in_double_quotes(text: str, tables: Collection[Table]) -> Non
 def parsed(table: Table, text: str) -> Column:
     """An expression in which `*`, as in `struct(*)`, stands for the visible columns alone."""
     for star in reversed(list(_STAR.finditer(code_of(text)))):
-        hidden = [name for name in table.types if name not in table.columns]
+        hidden = [name for name in table.frame.names if name not in table.columns]
         if star["count"] or not hidden:
             continue
         if star["except"]:
@@ -66,16 +68,22 @@ def parsed(table: Table, text: str) -> Column:
 
 
 def result_type(table: Table, text: str) -> T.DataType:
-    """Checks an expression against the visible columns, so that no hint names a hidden one."""
     refuse_columns_in_double_quotes(text, [table])
     try:
         with translating():
-            results = table.visible().select(expression(text)).schema
+            results = _result_types(table, text)
     except WorkflowError as error:
         raise WorkflowError(f"In `{text}`: {error}", subject=text) from error
     if len(results) != 1:
         raise WorkflowError(f"`{text}` gives several columns. Use a Sql node.", subject=text)
-    return results[0].dataType
+    return results[0]
+
+
+def _result_types(table: Table, text: str) -> list[T.DataType]:
+    with suppress(WorkflowError), translating():
+        return table.frame.types_of(parsed(table, text))
+    # Again with the visible columns alone, so that no hint names a hidden one.
+    return Frame(table.visible()).types_of(expression(text))
 
 
 def multiplies_rows(text: str) -> bool:

@@ -7,7 +7,7 @@ from fire_nodes.core.node import Example, RowTransform
 from fire_nodes.core.registry import register
 from fire_nodes.core.row import Row
 from fire_nodes.core.spark import F
-from fire_nodes.core.text import BLANK, filled, trim
+from fire_nodes.core.text import BLANK, trim
 
 _PLAIN = f"[{ascii_letters}{digits}._+-]+"  # Java tests single characters faster than ranges.
 _USUAL_ADDRESS = rf"\A{_PLAIN}@{_PLAIN}\z"
@@ -41,9 +41,9 @@ class SplitEmail(RowTransform):
     )
 
     def compute(self, row: Row) -> None:
-        text = row.let(filled(row.text(self.column)))
+        text = row.let(row.filled(self.column))
         is_wrapped = text.endswith(">") & text.rlike(_DISPLAY_NAME)
-        unwrapped = trim(F.regexp_extract(text, _DISPLAY_NAME, 1))
+        unwrapped = trim(F.regexp_extract(text, _DISPLAY_NAME, 1), row.context)
         address = row.let(F.when(is_wrapped, unwrapped).otherwise(text))
         is_address = address.rlike(_USUAL_ADDRESS) | address.rlike(_ADDRESS)
         row.fail_if(self.column, ~is_address, "is not an e-mail address")

@@ -8,15 +8,15 @@ from pydantic import Field, model_validator
 
 from fire_nodes.core.audit import Reads
 from fire_nodes.core.fields import Names
-from fire_nodes.core.names import col, hidden_name
+from fire_nodes.core.names import hidden_name
 from fire_nodes.core.node import Example, InOrder, Transform
 from fire_nodes.core.ordering import order_of, sorted_by
 from fire_nodes.core.registry import register
 from fire_nodes.core.row import Row
-from fire_nodes.core.spark import F, sql
+from fire_nodes.core.spark import F
 from fire_nodes.core.step import Step
 from fire_nodes.core.table import Table
-from fire_nodes.nodes.grouping import key_names
+from fire_nodes.nodes.grouping import window_by
 from fire_nodes.nodes.window_functions import WindowFunction
 from fire_nodes.nodes.window_whole import over_whole_table
 
@@ -66,7 +66,7 @@ class Window(InOrder, Transform):
         return row.finish()
 
     def _over_groups(self, table: Table, results: dict[str, WindowFunction], step: Step) -> Table:
-        group = sql.Window.partitionBy(*map(col, key_names(table, self.partition_by)))
+        group = window_by(table, self.partition_by)
         by = order_of(sorted_by(table, self.order_by)).expressions()
         values = {}
         for result, each in results.items():

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from hashlib import sha256
 from uuid import uuid4
 
+from fire_nodes.core.conf import temporarily
 from fire_nodes.core.errors import RunError
 from fire_nodes.core.names import folded, quoted
 from fire_nodes.core.spark import DataFrame, SparkSession
 from fire_nodes.core.sql import literal
-from fire_nodes.storage.inputs import while_planning
 
 _PART = r"`(?:[^`]|``)+`|[^.`]+"
 
@@ -71,7 +71,7 @@ class CatalogTable:
     def replace_rows(self, rows: DataFrame) -> None:
         """Keeps the definition, and leaves no old partition, whatever the session's settings."""
         # For a table, Spark ignores the writer's option.
-        with while_planning(self.spark, {"spark.sql.sources.partitionOverwriteMode": "static"}):
+        with temporarily(self.spark, {"spark.sql.sources.partitionOverwriteMode": "static"}):
             rows.write.insertInto(self.in_sql, overwrite=True)
 
     def drop(self) -> None:

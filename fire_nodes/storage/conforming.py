@@ -53,7 +53,7 @@ def conformed(
             values[name] = F.when(F.expr(lost), failure).otherwise(F.expr(value).cast(wanted))
     if values:
         table = table.detached(values)
-        table = replace(table, df=table.df.withColumns(values))
+        table = table.with_df(table.df.withColumns(values))
     return replace(table, columns=(*(field.name for field in fields), *new))
 
 
@@ -64,7 +64,7 @@ def storable(table: Table) -> Table:
         for name in table.columns
         if (kind := _without_void(table.types[name])) != table.types[name]
     }
-    return replace(table, df=table.df.withColumns(casts)) if casts else table
+    return table.with_df(table.df.withColumns(casts)) if casts else table
 
 
 def _without_void(kind: T.DataType) -> T.DataType:

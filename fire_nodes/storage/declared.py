@@ -15,6 +15,7 @@ from fire_nodes.core.spark import Column, F, SparkSession, T
 _NUMBER = r"\A\s*[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,4})?\s*\z"
 _DAY = r"\A\s*\d{4}-\d\d?-\d\d?"
 _CLOCK = r"(?:[ T]\d\d?:\d\d(?::\d\d(?:\.\d{1,6}0*(?!\d))?)?"
+_USUAL_TIME = r"\A\d\d\d\d-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:\.\d{1,6}|)(?:Z|)\z"  # Twice as quick.
 
 
 class Declared(Settings):
@@ -74,7 +75,7 @@ def _is_exact(text: Column, value: Column, kind: T.DataType) -> Column:
         case T.TimestampNTZType():
             return text.rlike(rf"{_DAY}{_CLOCK})?\s*\z")
         case T.TimestampType():
-            return text.rlike(rf"{_DAY}{_CLOCK} ?(?:[-+A-Z]\S*)?)?\s*\z")
+            return text.rlike(rf"{_USUAL_TIME}|{_DAY}{_CLOCK} ?(?:[-+A-Z]\S*)?)?\s*\z")
     return F.lit(True)
 
 

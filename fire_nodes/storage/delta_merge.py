@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Annotated, Any
 from uuid import uuid4
 
 from pydantic import AfterValidator
 
 from fire_nodes.core.audit import Reads
+from fire_nodes.core.conf import temporarily
 from fire_nodes.core.errors import RunError, listing
 from fire_nodes.core.fields import SortKey, SortKeys
 from fire_nodes.core.names import col, hidden_name, quoted
 from fire_nodes.core.ordering import order_of, sorted_by
 from fire_nodes.core.spark import DataFrame, F, T, sql
 from fire_nodes.core.table import Table
-from fire_nodes.storage.inputs import while_planning
 
 _REPARTITION = "spark.databricks.delta.merge.repartitionBeforeWrite.enabled"
 
@@ -40,7 +39,7 @@ def as_stored(table: Table, partition_columns: Sequence[str]) -> Table:
         return table
     values = {name: F.when(col(name) != "", col(name)) for name in texts}
     table = table.detached(values)
-    return replace(table, df=table.df.withColumns(values))
+    return table.with_df(table.df.withColumns(values))
 
 
 def winners(table: Table, keys: Sequence[str], ranks: Sequence[SortKey]) -> Table:
@@ -94,7 +93,7 @@ def merge(
     needs_quotes = any("." in name or "`" in name for name in partition_columns)
     df.createTempView(view)
     try:
-        with while_planning(df.sparkSession, {_REPARTITION: "false"} if needs_quotes else {}):
+        with temporarily(df.sparkSession, {_REPARTITION: "false"} if needs_quotes else {}):
             result = df.sparkSession.sql(statement).collect()[0]
     finally:
         df.sparkSession.catalog.dropTempView(view)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from hashlib import sha256
 from typing import Annotated, Any
 
@@ -102,7 +102,7 @@ class ReadFormat(Source):
         if self.path and self.format in _FILE_FORMATS:
             inputs = Inputs.at(step, self.path)
             table = scanned(inputs.load(reader, inputs.files), step, inputs.files)
-            return replace(table, df=inputs.typed(table.df, but=list(self.column_types)))
+            return table.with_df(inputs.typed(table.df, but=list(self.column_types)))
         # Costly, so that all readers share one copy: the origin may change between two jobs.
         table = Table.of(reader.load(self.path), step.context, cost=COSTLY)
         return as_it_lies(table) if step.order_wanted else table

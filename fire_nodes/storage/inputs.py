@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote
 
+from fire_nodes.core.conf import temporarily
 from fire_nodes.core.errors import RunError, listing
 from fire_nodes.core.names import folded, quoted
 from fire_nodes.core.spark import DataFrame, F, SparkSession
@@ -50,7 +50,7 @@ class Inputs:
             # It would also start a task for each file, only to learn the size.
             "spark.sql.sources.parallelPartitionDiscovery.threshold": str(len(files) + 1),
         }
-        with while_planning(self.spark, settings):
+        with temporarily(self.spark, settings):
             reader = reader.option("basePath", self.base) if self.base else reader
             df: DataFrame = reader.load([unglobbed(file.uri) for file in files])
         return df
@@ -63,19 +63,6 @@ class Inputs:
             if folded(name) not in map(folded, but)
         }
         return df.withColumns(casts) if casts else df
-
-
-@contextmanager
-def while_planning(spark: SparkSession, settings: dict[str, str]) -> Iterator[None]:
-    """For settings that Spark copies into a plan as it makes it."""
-    previous = {key: spark.conf.get(key, None) for key in settings}
-    try:
-        for key, value in settings.items():
-            spark.conf.set(key, value)
-        yield
-    finally:
-        for key, before in previous.items():
-            spark.conf.unset(key) if before is None else spark.conf.set(key, before)
 
 
 def shown(file: Entry) -> str:

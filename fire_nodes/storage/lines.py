@@ -4,18 +4,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
 
+from fire_nodes.core.conf import temporarily
 from fire_nodes.core.failures import raise_in_spark
 from fire_nodes.core.names import col, hidden_name, unique_names
-from fire_nodes.core.order import Key, Order
+from fire_nodes.core.order import Order
 from fire_nodes.core.row import Row
 from fire_nodes.core.spark import Column, DataFrame, F
 from fire_nodes.core.step import Step
 from fire_nodes.core.table import COSTLY, Table
 from fire_nodes.storage.declared import convert
 from fire_nodes.storage.encoding import BYTE_ORDER_MARK, REMEDY, SETTINGS, Encoding, decoded
+from fire_nodes.storage.file_order import FileOrder, file_metadata
 from fire_nodes.storage.files import Entry
-from fire_nodes.storage.inputs import Inputs, while_planning
-from fire_nodes.storage.scan import FileSource, file_key, file_metadata, plain_path
+from fire_nodes.storage.inputs import Inputs
+from fire_nodes.storage.scan import FileSource
 
 
 class Lines:
@@ -23,12 +25,12 @@ class Lines:
 
     def __init__(self, step: Step, path: str) -> None:
         self.step, self.inputs = step, Inputs.at(step, path)
-        self.working = list(map(hidden_name, ("text", "file", "rank", "split", "row", "is_bad")))
-        self.text, self.file, self.rank, self.split, self.row, self.is_bad = self.working
-        self.block = [self.rank, self.split] if len(self.inputs.files) > 1 else [self.split]
+        self.places = FileOrder(self.inputs.files)
+        self.text, self.is_bad = hidden_name("text"), hidden_name("is_bad")
+        self.working = [self.text, *self.places.columns, self.is_bad]
+        self.block = [self.places.file, self.places.split]
         """The columns that tell one split of one file from the others."""
-        keys = tuple(map(Key, [*self.block, self.row]))
-        self.order = Order(keys, len(self.block), repeatable=step.context.is_run)
+        self.order = self.places.order(repeatable=step.context.is_run)
 
     def scan(
         self,
@@ -57,16 +59,14 @@ class Lines:
         if is_wide and not newline:
             text = without_carriage_return(text)
         if checked:
-            path = plain_path(metadata["file_path"])
+            path = self.places.path_of(self.places.file_of(metadata))
             cause = f"' holds bytes that are not {charset} text. {REMEDY}"
             text = F.when(decodes, text).otherwise(raise_in_spark(self.step.id, "'", path, cause))
-        with while_planning(spark, SETTINGS):
+        places = self.places.values(metadata, F.monotonically_increasing_id())
+        with temporarily(spark, SETTINGS):
             return df.select(
                 text.alias(self.text),
-                metadata["file_path"].alias(self.file),
-                file_key(metadata, self.inputs.files).alias(self.rank),
-                metadata["file_block_start"].alias(self.split),
-                F.monotonically_increasing_id().alias(self.row),
+                *(value.alias(name) for name, value in places.items()),
                 *map(col, self.inputs.partitions),
             )
 
@@ -99,7 +99,7 @@ class TextSource(FileSource):
         types: dict[str, str] | None = None,
     ) -> Table:
         """Converts to the declared `types`. With a `flaw`, rows marked as bad go to `onError`."""
-        path, raw = plain_path(F.col(lines.file)), F.col(lines.text)
+        path, raw = lines.places.path_of(F.col(lines.places.file)), F.col(lines.text)
         table = self._with_file_column(table, path)
         columns = table.columns
         row = Row(table, self, lines.step)

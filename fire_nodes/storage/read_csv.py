@@ -69,7 +69,7 @@ class ReadCsv(Dialect, SheetSource, TextSource):
             df = lines.inputs.typed(df, but=[*names, *self.types])
         order = batches[0].order
         if len(batches) > 1:
-            in_place = all(batch.order.block_keys is not None for batch in batches)
+            in_place = all(batch.order.blocks is not None for batch in batches)
             order = lines.order if in_place else lines.order.scattered()
         _report(lines.step, starts, sum(batch.blank_lines for batch in batches))
         lines.step.report.rows_in = sum(s.rows for b in batches for s in b.survey.stretches)

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple, cast
 
+from fire_nodes.core.conf import temporarily
 from fire_nodes.core.errors import RunError
 from fire_nodes.core.names import folded, hidden_name, quoted, unique_names
 from fire_nodes.core.node import Example
@@ -20,7 +21,8 @@ from fire_nodes.storage.declared import Declared
 from fire_nodes.storage.encoding import read_head
 from fire_nodes.storage.files import Entry
 from fire_nodes.storage.inference import decimal_precision
-from fire_nodes.storage.inputs import shown, while_planning
+from fire_nodes.storage.inputs import shown
+from fire_nodes.storage.json_cutting import FlatLayout
 from fire_nodes.storage.json_shapes import usual_shapes
 from fire_nodes.storage.lines import Lines, TextSource, stacked
 
@@ -40,6 +42,7 @@ class _Heads(NamedTuple):
     ranks: dict[str, int]
     """The order of the keys."""
     shapes: dict[str, str]
+    flat: FlatLayout | None
 
 
 @register
@@ -50,7 +53,7 @@ class ReadJson(Declared, TextSource):
 
     def read(self, step: Step) -> Table:
         lines = Lines(step, self.path)
-        groups, ranks, shapes = self._heads(lines)
+        groups, ranks, shapes, flat = self._heads(lines)
         df = stacked(
             [lines.scan(f, charset, whole=whole) for (charset, whole), f in groups.items()]
         )
@@ -74,7 +77,10 @@ class ReadJson(Declared, TextSource):
 
         objects, position, item = map(hidden_name, ("objects", "position", "object"))
         source = text if all_parse else F.when(is_one_value, text)
-        df = df.withColumn(objects, F.from_json(source, T.ArrayType(schema), _OPTIONS))
+        parsed = F.from_json(source, T.ArrayType(schema), _OPTIONS)
+        if flat:
+            parsed = flat.objects(lines.text, schema, parsed, all_parse=all_parse)
+        df = df.withColumn(objects, parsed)
         df = df.select(
             "*",
             F.col(objects).isNull().alias(lines.is_bad),
@@ -96,6 +102,7 @@ class ReadJson(Declared, TextSource):
 
     def _heads(self, lines: Lines) -> _Heads:
         shapes: dict[str, str] = {}
+        flat = None
         groups: dict[tuple[str, bool], list[Entry]] = {}
         ranks: dict[str, int] = {}
         for file in lines.inputs.files:
@@ -116,14 +123,15 @@ class ReadJson(Declared, TextSource):
             if is_document and head.is_whole and self.on_error == "fail":
                 _refuse_bad_syntax(head.text, shown(file))
             if not (shapes or is_document):
-                shapes = usual_shapes(re.split("\r?\n", head.text)[:-1])
+                first_lines = re.split("\r?\n", head.text)[:-1]
+                shapes, flat = usual_shapes(first_lines), FlatLayout.of_most(first_lines)
             groups.setdefault((head.charset, is_document), []).append(file)
             for key, colon in _KEY.findall(head.text):
                 if colon:
                     ranks.setdefault(_parsed(f'"{key}"') if "\\" in key else key, len(ranks))
         forms = {"document" if is_document else "lines" for _, is_document in groups}
         lines.step.report.details["form"] = " and ".join(sorted(forms))
-        return _Heads(groups, ranks, shapes)
+        return _Heads(groups, ranks, shapes, flat)
 
     def _may_be_empty(self, file: Entry) -> bool:
         return bool(self.types) or file.name.startswith("part-")
@@ -186,7 +194,7 @@ def _inferred(texts: DataFrame) -> tuple[T.StructType, bool]:
     strings = getattr(texts._jdf, "as")(
         cast(Any, spark._jvm).org.apache.spark.sql.Encoders.STRING()
     )
-    with while_planning(spark, settings):
+    with temporarily(spark, settings):
         found = sql.DataFrame(spark.read.options(**options)._jreader.json(strings), spark).schema
     fields = [field for field in found if field.name not in (corrupt, _TEXT_MARK)]
     return T.StructType(fields), len(fields) == len(found)

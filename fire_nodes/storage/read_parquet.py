@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import replace
 
 from fire_nodes.core.errors import FireNodesError, RunError
 from fire_nodes.core.failures import translating
@@ -12,9 +11,10 @@ from fire_nodes.core.registry import register
 from fire_nodes.core.spark import DataFrame
 from fire_nodes.core.step import Step
 from fire_nodes.core.table import Table
+from fire_nodes.storage.file_order import FileOrder, file_metadata
 from fire_nodes.storage.files import Entry, Location
 from fire_nodes.storage.inputs import Inputs, shown
-from fire_nodes.storage.scan import FileSource, file_metadata, plain_path, scanned
+from fire_nodes.storage.scan import FileSource, scanned
 
 _NANOSECONDS = (
     "Spark has no nanosecond times. Save it with microseconds (in pandas, coerce_timestamps='us'), "
@@ -45,8 +45,10 @@ class ReadParquet(FileSource):
             _name_the_odd_file(inputs)
             raise
         table = scanned(df, step, files, row="row_index")
-        table = self._with_file_column(table, plain_path(file_metadata(df)["file_path"]))
-        return replace(table, df=inputs.typed(table.df))
+        if self.file_column:
+            places = FileOrder(files)
+            table = self._with_file_column(table, places.path_of(places.file_of(file_metadata(df))))
+        return table.with_df(inputs.typed(table.df))
 
 
 def _loaded(inputs: Inputs, files: Sequence[Entry]) -> DataFrame:

@@ -63,7 +63,7 @@ class SheetSource(Declared, Headed, FileSource):
             *values, cells, f"monotonically_increasing_id() AS {number}"
         )
         columns = tuple(names.values())
-        order = Order((Key(number),), 0, repeatable=True, stretches=(Stretch(0, len(rows)),))
+        order = Order((Key(number),), (), repeatable=True, stretches=(Stretch(0, len(rows)),))
         table = replace(Table.of(df, step.context), columns=columns, unfenced=(columns,))
         table = replace(table, order=order if step.order_wanted else None)
         step.report.rows_in = len(rows)

@@ -51,7 +51,7 @@ class ReadTable(Source):
         table = Table.of(reader.table(stored.in_sql), step.context, cost=0 if format else COSTLY)
         if step.context.is_run and format != "delta" and _may_be_written(stored, step):
             # Writing a table makes Spark compute the caches that came from it anew.
-            table = replace(table, df=step.context.keep(table.df, recomputable=False), cost=0)
+            table = replace(table.with_df(step.context.keep(table.df, recomputable=False)), cost=0)
         return as_it_lies(table) if step.order_wanted else table
 
 

@@ -103,12 +103,12 @@ class WriteDelta(PathSink):
         named = self._named_partitions(table, step)
         table = self._laid_out(table, named, step)
         df = table.visible()
-        rows = None
         if keys or not _can_ride_on_the_commit(table, step):
             # Computing the rows now lets every check pass before any output changes. They cannot
             # be computed again later if this run replaces one of its inputs.
-            df = step.context.keep(df, recomputable=not _replaces_an_input(step))
-            rows = df.count() if keys else None
+            recomputable = not _replaces_an_input(step)
+            if not (recomputable and table.is_held):
+                df = step.context.keep(df, recomputable=recomputable)
         step.context.settle(table.audits)
         # Storing may make two keys one: by another type, or as empty text in a folder's name.
         stays_unique = is_unique and all(
@@ -117,7 +117,7 @@ class WriteDelta(PathSink):
         if keys and not (self.order_by or stays_unique):
             refuse_repeated_keys(df, keys)
         options = self._options(table, named, step)
-        return _StagedCommit(self, step, folder, df, stored, keys, by, options, rows)
+        return _StagedCommit(self, step, folder, df, stored, keys, by, options)
 
     @property
     def _starts_anew(self) -> bool:
@@ -180,7 +180,6 @@ class _StagedCommit(Staged):
     keys: list[str]
     partition_by: list[str]
     options: dict[str, str]
-    rows: int | None
 
     def publish(self) -> bool:
         with self._alone_if_first():
@@ -191,16 +190,17 @@ class _StagedCommit(Staged):
             if before is not None:
                 self._prepare_for_new_columns()
             if self.keys and before is not None:
+                self.rows = self.df.count()
                 counts = merge(self.df, self.folder.sql_name, self.keys, self.partition_by)
                 self.step.report.details |= counts
                 return True
             counted = Counted(self.df)
             mapping = column_mapping(self.df.schema) if before is None else {}
             self._writer(counted.df).options(**mapping).save(self.folder.uri)
-        if self.keys:
-            self.step.report.details |= {"inserted": self.rows, "updated": 0}
         written = before is None or self._committed_after(before)
         self.rows = counted.rows() if written else 0
+        if self.keys:
+            self.step.report.details |= {"inserted": self.rows, "updated": 0}
         return written
 
     def discard(self) -> None:

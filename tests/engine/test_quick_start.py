@@ -3,7 +3,7 @@ import time
 import pytest
 
 from fire_nodes.engine.class_archive import ClassArchive
-from fire_nodes.engine.quick_start import reads_little
+from fire_nodes.engine.input_size import reads_little
 from tests.support import fire_nodes, given, workflow
 
 

@@ -86,22 +86,23 @@ class Grammar:
         )
 
     def pieces(self, record: str) -> str:
-        """SQL that cuts a record at its first quotes, for `cells_from`."""
-        return f"split({record}, {literal(self._q)}, 4)"
+        """SQL that cuts a record at its first quotes, if it has any, for `cells_from`."""
+        has_quotes = f"contains({record}, {literal(self.quote or _NO_QUOTE)})"
+        return f"if({has_quotes}, split({record}, {literal(self._q)}, 4), NULL)"
 
     def cells_from(self, pieces: str, record: str) -> str:
-        """The same as `cells`, in half the time for a record with one quoted cell."""
+        """Like `cells`, but quicker for a record with one quoted cell, which loses its quotes."""
         before, inside, after = (f"{pieces}[{index}]" for index in range(3))
         pattern, separator = literal(self._s), literal(self.separator)
-        quote, width = literal(self.quote or _NO_QUOTE), len(self.separator.encode())
+        width = len(self.separator.encode())
         leading = f"string(substr(binary({before}), 1, octet_length({before}) - {width}))"
         trailing = f"string(substr(binary({after}), {width + 1}))"
         return f"""CASE
-            WHEN size({pieces}) = 1 THEN split({record}, {pattern})
+            WHEN {pieces} IS NULL THEN split({record}, {pattern})
             WHEN size({pieces}) = 3 AND ({before} = '' OR endswith({before}, {separator}))
             THEN concat(
                 if({before} = '', array(), split({leading}, {pattern})),
-                array(concat({quote}, {inside}, {quote})),
+                array({inside}),
                 if({after} = '', array(), split({trailing}, {pattern})))
             ELSE {self.cells(record)} END"""
 

@@ -7,6 +7,8 @@ broken records are shuffled.
 
 from dataclasses import replace
 
+from fire_nodes.core.frame import Frame
+from fire_nodes.core.names import hidden_name
 from fire_nodes.core.order import Order, Stretch
 from fire_nodes.core.ordering import numbered, order_of
 from fire_nodes.core.spark import Column, DataFrame, F, sql
@@ -30,7 +32,9 @@ def whole_records(lines: Lines, files: list[Entry], layout: Layout) -> tuple[Dat
         most = size if size <= BROADCAST_BYTES else rows.agg(F.sum(size_of_row)).collect()[0][0]
         return rows, (most or 0) <= BROADCAST_BYTES
 
-    marks = df.select(F.col(lines.file).alias("_file"), number.alias("_line"), text.alias("_text"))
+    marks = df.select(
+        F.col(lines.places.file).alias("_file"), number.alias("_line"), text.alias("_text")
+    )
     spans = _spans(marks, layout.grammar)
     members = spans.select("_first", F.explode(F.sequence("_first", "_last")).alias("_line"))
     members, are_few = kept_for_join(members, F.lit(_BYTES_PER_ROW))
@@ -43,7 +47,7 @@ def whole_records(lines: Lines, files: list[Entry], layout: Layout) -> tuple[Dat
         F.array_join("_pieces._text", layout.newline).alias("_text"),
         F.col("_pieces._line").alias("_lines"),
     ).select("*", F.explode("_lines").alias("_line"))
-    patch_line, patch = f"{lines.row}_patched", f"{lines.text}_whole"
+    patch_line, patch = hidden_name("patched"), hidden_name("whole")
     patches = joined.select(
         F.col("_line").alias(patch_line),
         F.when(F.col("_line") == F.col("_first"), F.col("_text")).alias(patch),
@@ -62,12 +66,13 @@ def _numbered_data_lines(
 ) -> tuple[DataFrame, Column, int]:
     """The lines below each file's header, their numbers, and about how many bytes they take."""
     df = lines.scan(files, layout.charset, newline=layout.newline)
-    table = Table(df, (lines.text,), lines.step.context, lines.order)
+    table = Table(Frame(df), (lines.text,), lines.step.context, lines.order)
     if not lines.order.repeatable:
         table = table.kept()
-    ids = table.df.select("*", F.monotonically_increasing_id().alias(f"{lines.row}_id"))
+    row_id = hidden_name("id")
+    ids = table.df.withColumn(row_id, F.monotonically_increasing_id())
     blocks = ids.groupBy(*lines.block).agg(
-        F.min(f"{lines.row}_id"), F.count(F.lit(1)), F.sum(F.octet_length(lines.text))
+        F.min(row_id), F.count(F.lit(1)), F.sum(F.octet_length(lines.text))
     )
     leading: list[int] = []
     stretches, count, size = [], 0, 0
