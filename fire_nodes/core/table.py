@@ -267,8 +267,9 @@ class Table:
     def kept(self) -> Table:
         """Computes the table now, so that later jobs all read the very same copy."""
         order = self.order
-        recomputable = order is None or order.repeatable or order.blocks is None
-        df = self.context.keep(self.df, recomputable=recomputable)
+        may_differ = order is not None and order.blocks is not None and not order.repeatable
+        may_be_lost = self.context.stages_may_rerun
+        df = self.context.keep(self.df, recomputable=not (may_differ and may_be_lost))
         self.context.settle(self.audits)
         order = order and replace(order, repeatable=True)
         kept = Table(Frame(df), self.columns, self.context, order).known_held()

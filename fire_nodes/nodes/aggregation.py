@@ -16,6 +16,7 @@ Over = Callable[[Column], Column]
 """Applies an aggregate function to a window."""
 
 _DIGITS_PER_LONG = 9  # So that billions of rows add up without overflow.
+_DIGITS_OF_A_DOUBLE = 15
 _MOST_EXACT_SCALE = 6  # Spark may round a wide product to this many places.
 
 
@@ -64,7 +65,11 @@ def _decimal_sum(values: Column, kind: T.DecimalType) -> Column:
     """Adds up whole units, such as cents, in longs. Spark would keep each total as bytes."""
     if kind.precision > 2 * _DIGITS_PER_LONG or kind.scale > _MOST_EXACT_SCALE:
         return F.try_sum(values)
-    units, base = (values * 10**kind.scale).cast("long"), 10**_DIGITS_PER_LONG
+    if kind.precision <= _DIGITS_OF_A_DOUBLE:  # The same, without a BigDecimal for each row.
+        units = F.rint(values.cast("double") * 10**kind.scale).cast("long")
+    else:
+        units = (values * 10**kind.scale).cast("long")
+    base = 10**_DIGITS_PER_LONG
     if kind.precision <= _DIGITS_PER_LONG:
         total = F.try_sum(units).cast("decimal(19,0)")
     else:

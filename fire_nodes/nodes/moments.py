@@ -43,7 +43,7 @@ _CLEAR_LAYOUTS = {
     rf"{_WEEKDAY}{_MONTH}[-/ ]{_DAY}(?:[-/,]|,? ){_YEAR}": "$3|$1|$2",
     rf"{_YEAR}[-/ ]{_MONTH}[-/ ]{_DAY}": "$1|$2|$3",
 }
-_DIGITS = {"d": r"(\d\d?)", "dd": r"(\d\d)", "M": r"(\d\d?)", "MM": r"(\d\d)", "yyyy": _YEAR}
+_DIGITS = {"d": r"\d\d?", "dd": r"\d\d", "M": r"\d\d?", "MM": r"\d\d", "yyyy": r"[1-9]\d\d\d"}
 _ORDERS = {"dayFirst": "$3|$2|$1", "monthFirst": "$3|$1|$2"}
 
 
@@ -53,20 +53,27 @@ def usual_day(text: Column, formats: Sequence[str], order: DateOrder | None) -> 
         iso = F.when(text.rlike(rf"\A{_YEAR}-\d\d-\d\d\z"), text)
         if order is None:
             return iso
-        layout, groups = rf"(\d\d?)[-/.](\d\d?)[-/.]{_YEAR}", _ORDERS[order].replace("|", "-")
-        return F.coalesce(_rewritten(text, layout, groups), iso)
+        fields = ["d", "M", "yyyy"] if order == "dayFirst" else ["M", "d", "yyyy"]
+        return F.coalesce(*(_year_first(text, fields, mark) for mark in "/.-"), iso)
     parts = re.split("([-/.])", formats[0])
-    fields = [part[:1] for part in parts[::2] if part in _DIGITS]
-    if len(parts) != 5 or sorted(fields) != ["M", "d", "y"]:
+    fields, marks = parts[::2], set(parts[1::2])
+    letters = sorted(field[:1] for field in fields if field in _DIGITS)
+    if len(fields) != 3 or len(marks) != 1 or letters != ["M", "d", "y"]:
         return None
-    layout = "".join(_DIGITS.get(part) or f"[{part}]" for part in parts)
-    return _rewritten(text, layout, "-".join(f"${fields.index(field) + 1}" for field in "yMd"))
+    return _year_first(text, fields, marks.pop())
 
 
-def _rewritten(text: Column, layout: str, groups: str) -> Column:
-    # Any other text matches too, with empty groups, which saves testing it first.
-    day = F.regexp_replace(text, rf"(?s)\A(?:{layout}\z|.*)", groups)
-    return F.when(day != "--", day)
+def _year_first(text: Column, fields: Sequence[str], mark: str) -> Column:
+    """Cutting the text takes half as long as replacing it with a pattern's groups."""
+    first_two = F.substring_index(text, mark, 2)
+    pieces = [(text, 1), (first_two, -1), (text, -1)]
+    found = {
+        field[0]: F.substring_index(part, mark, end)
+        for field, (part, end) in zip(fields, pieces, strict=True)
+    }
+    layout = f"[{mark}]".join(_DIGITS[field] for field in fields)
+    fits = text.contains(mark) & text.rlike(rf"\A{layout}\z")
+    return F.when(fits, F.concat_ws("-", *(found[letter] for letter in "yMd")))
 
 
 def iso_text(work: Workings, text: Column, order: DateOrder | None) -> Column:

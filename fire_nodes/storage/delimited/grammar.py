@@ -7,7 +7,7 @@ from typing import Any
 
 from fire_nodes.core.spark import Column, F
 from fire_nodes.core.sql import literal
-from fire_nodes.core.text import regex_literal, replace
+from fire_nodes.core.text import regex_literal
 
 _CELLS_PER_GROUP = 50
 _NO_QUOTE = "\uffff"  # Unicode keeps this one out of text.
@@ -50,8 +50,9 @@ class Grammar:
 
     def is_plain(self, line: Column) -> Column:
         """True for most records without quotes, and only for sound ones. It takes no pattern."""
-        separators = F.octet_length(line) - F.octet_length(replace(line, self.separator, ""))
-        has_all_cells = separators == (self.width - 1) * len(self.separator.encode())
+        ends = (F.substring_index(line, self.separator, n) for n in (self.width - 1, -1))
+        between = len(self.separator.encode()) if self.width > 1 else 0
+        has_all_cells = sum(map(F.octet_length, ends), F.lit(between)) == F.octet_length(line)
         starts_with_value = (line > "!") & ~line.startswith(self.separator)
         return starts_with_value & ~line.contains(self.quote or _NO_QUOTE) & has_all_cells
 
