@@ -7,6 +7,7 @@ from statistics import geometric_mean
 
 from benchmarks.ceiling import ceiling
 from benchmarks.data import Data
+from benchmarks.floors import floors
 from benchmarks.jobs import jobs
 from benchmarks.nodes import nodes
 from benchmarks.planning import planning
@@ -16,6 +17,7 @@ from fire_nodes.engine.session import SessionOptions, start_session, stop_sessio
 _AGAINST_PYSPARK = "PySpark, s | fire-nodes, s"
 SUITES = {
     "jobs": (jobs, _AGAINST_PYSPARK),
+    "floors": (floors, "PySpark, s | The bare work, s"),
     "nodes": (nodes, _AGAINST_PYSPARK),
     "planning": (planning, _AGAINST_PYSPARK),
     "cold": (cold, _AGAINST_PYSPARK),

@@ -66,9 +66,11 @@ def _run(case: Case, data: Data, nodes: list[Any], to: Callable[..., None] = dis
     Workflow.from_dict({"nodes": [*read, *nodes, end]}).run(data.spark)
 
 
-def sides(kind: str, data: Data) -> tuple[Callable[..., None], Callable[..., None]]:
+def sides(
+    kind: str, data: Data, *, strictly: bool = False
+) -> tuple[Callable[..., None], Callable[..., None]]:
     case = CASES[kind]
-    theirs = [{"id": "node", "type": "ByHand", "function": case.usual}]
+    theirs = [{"id": "node", "type": "ByHand", "function": case.strict if strictly else case.usual}]
     ours = [*case.others, {"id": "node", "type": kind, **case.settings}]
     return partial(_run, case, data, theirs), partial(_run, case, data, ours)
 
@@ -83,5 +85,7 @@ def _require_same_rows(kind: str, data: Data) -> None:
 def nodes(data: Data, rounds: int, only: Sequence[str]) -> Iterator[Result]:
     for kind in only or CASES:
         _require_same_rows(kind, replace(data, rows=min(data.rows, 30_000)))
-        race(kind, *sides(kind, warm_up_data(data)), rounds=1)
-        yield race(kind, *sides(kind, data), rounds)
+        for strictly in (False, True) if CASES[kind].strict else (False,):
+            name = f"{kind}, against the strict form" if strictly else kind
+            race(name, *sides(kind, warm_up_data(data), strictly=strictly), rounds=1)
+            yield race(name, *sides(kind, data, strictly=strictly), rounds)

@@ -55,6 +55,7 @@ def cold(data: Data, rounds: int, only: Sequence[str]) -> Iterator[Result]:
         plain = partial(_call, sys.executable, *script)
         command = partial(_call, sys.executable, "-m", "fire_nodes", *run, FIRE_NODES_CACHE=cache)
         yield race("first run", plain, command, rounds=1)
+        _wait_for_archive(Path(cache))
         yield race("later runs", plain, command, rounds)
     launcher = Path(by_hand.__file__).parent.parent / "fire_nodes/launcher/fire_nodes_job.py"
     submit = partial(_call, _BIN / "spark-submit")

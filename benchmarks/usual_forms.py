@@ -4,11 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pyspark.sql import DataFrame, Window
+from pyspark.sql import DataFrame, Observation, Window
 from pyspark.sql import functions as F
 
 from benchmarks import by_hand
 from benchmarks.data import Data
+from fire_nodes.core.text import WHITESPACE
 
 Usual = Callable[[DataFrame], DataFrame]
 
@@ -22,6 +23,8 @@ class Case:
     comparable: Usual = lambda df: df
     """What both sides must agree on."""
     others: Sequence[Mapping[str, Any]] = ()
+    strict: Usual | None = None
+    """A form that also keeps the node's promises, where the usual one does not."""
 
 
 def adding(**columns: str) -> Usual:
@@ -63,10 +66,22 @@ def cast_by_majority(df: DataFrame) -> DataFrame:
     return adding(units=f"try_cast(units AS {kind})")(df)
 
 
+def counted_filter(df: DataFrame) -> DataFrame:
+    counts = F.count("*").alias("rows"), F.expr("count_if(amount < 1) AS dropped")
+    return df.observe(Observation(), *counts).where("amount >= 1")
+
+
+def exact_cast(df: DataFrame) -> DataFrame:
+    units = F.btrim("units", F.lit(WHITESPACE))
+    return df.withColumn("units", by_hand.checked(units, units.rlike(r"^-?\d+$"), "no").cast("int"))
+
+
+IN_FILES = "_metadata.file_path, _metadata.row_index"
 CUSTOMER, EMAIL = {"column": "customer"}, {"column": "email"}
 SUM = [{"function": "sum", "column": "amount"}]
 TOTALS = {"id": "totals", "type": "Aggregate", "groupBy": ["place"], "aggregations": SUM}
 SO_FAR = "ORDER BY order_id ROWS UNBOUNDED PRECEDING"
+SO_FAR_IN_FILES = f"ORDER BY {IN_FILES} ROWS UNBOUNDED PRECEDING"
 
 # fmt: off
 CASES = {
@@ -82,7 +97,9 @@ CASES = {
     "StringFunctionsMultiple": on_orders(
         {"inputCols": ["customer", "email", "place"], "functions": ["trim", "lower", "upper"],
          "replaceExistingCols": [True, True, True]},
-        adding(customer="trim(customer)", email="lower(email)", place="upper(place)")),
+        adding(customer="trim(customer)", email="lower(email)", place="upper(place)"),
+        strict=adding(customer=f"btrim(customer, '{WHITESPACE}')", email="lower(email)",
+                      place="upper(place)")),
     "SplitColumns": on_orders(
         {"column": "place", "delimiters": ",", "names": ["city", "country"]},
         adding(city="trim(get(split(place, ',', 2), 0))",
@@ -97,10 +114,12 @@ CASES = {
         {"groupBy": ["day"], "pivotColumn": "place", "aggregations": SUM},
         lambda df: df.groupBy("day").pivot("place").sum("amount"), "day"),
     "Sort": on_orders(
-        {"by": [{"column": "amount"}]}, lambda df: df.orderBy("amount", "order_id")),
+        {"by": [{"column": "amount"}]}, lambda df: df.orderBy("amount", "order_id"),
+        strict=lambda df: df.orderBy("amount", *IN_FILES.split(", "))),
     "FillEmpty": on_orders(
         {"column": "region", "limit": None},
-        adding(region=f"last(region, true) OVER ({SO_FAR})"), "region"),
+        adding(region=f"last(region, true) OVER ({SO_FAR})"), "region",
+        strict=adding(region=f"last(nullif(region, ''), true) OVER ({SO_FAR_IN_FILES})")),
     "CollectSet": on_orders(
         {"column": "place", "partitionBy": ["region"], "output": "places"},
         adding(places="sort_array(collect_set(place) OVER (PARTITION BY region))"), "region"),
@@ -147,14 +166,15 @@ CASES = {
         lambda df: df.drop(*(name for name in df.columns if name.startswith("p")))),
     "Filter": on_orders({"condition": "amount > 100"}, lambda df: df.where("amount > 100")),
     "Expression": on_orders({"columns": {"tax": "amount * 0.2"}}, adding(tax="amount * 0.2")),
-    "Cast": on_orders({"columns": {"units": "int"}}, adding(units="int(units)"), "units"),
+    "Cast": on_orders(
+        {"columns": {"units": "int"}}, adding(units="int(units)"), "units", strict=exact_cast),
     "Replace": on_orders(
         {"columns": ["email"], "find": "user", "replacement": "client"},
         adding(email="replace(email, 'user', 'client')")),
     "FillValue": on_orders({"values": {"place": "?"}}, lambda df: df.fillna({"place": "?"})),
     "Check": on_orders(
         {"rules": [{"column": "amount", "min": 1}], "onError": "skipRow"},
-        lambda df: df.where("amount >= 1")),
+        lambda df: df.where("amount >= 1"), strict=counted_filter),
     "Assert": on_orders({"unique": ["order_id"]}, asserted),
     "Deduplicate": on_orders({"keys": ["email"]}, deduplicated),
     "Aggregate": on_orders(
@@ -162,7 +182,8 @@ CASES = {
         lambda df: df.groupBy("customer").agg(F.sum("amount").alias("sum_amount"))),
     "Window": on_orders(
         {"partitionBy": ["customer"], "functions": [{**SUM[0], "output": "so_far"}]},
-        adding(so_far=f"sum(amount) OVER (PARTITION BY customer {SO_FAR})")),
+        adding(so_far=f"sum(amount) OVER (PARTITION BY customer {SO_FAR})"),
+        strict=adding(so_far=f"sum(amount) OVER (PARTITION BY customer {SO_FAR_IN_FILES})")),
     "Join": on_orders(
         {"on": ["place"], "how": "left", "inputs": ["rows", "totals"]},
         lambda df: df.join(
@@ -174,5 +195,24 @@ CASES = {
         lambda df: df.unpivot("order_id", ["email", "place"], "name", "value")),
     "StructToColumns": on_orders(
         {"column": "ship", "prefix": ""}, lambda df: df.select("*", "ship.*").drop("ship"), "ship"),
+    "Sql": on_orders(
+        {"query": "SELECT email, amount * 2 AS doubled FROM rows WHERE amount > 100"},
+        lambda df: df.where("amount > 100").selectExpr("email", "amount * 2 AS doubled")),
+    "Union": on_orders(
+        {"inputs": ["rows", "again"]}, lambda df: df.unionByName(df),
+        others=[{"id": "again", "type": "Filter", "condition": "true"}]),
+    "Limit": on_orders({"rows": 1000}, lambda df: df.orderBy("order_id").limit(1000)),
+    "Sample": on_orders(
+        {"fraction": 0.1, "seed": 7}, lambda df: df.sample(0.1, 7),
+        comparable=lambda df: df.selectExpr("round(count(*), -3) AS rows")),
+    "Repartition": on_orders({"by": ["email"]}, lambda df: df.repartition("email")),
+    "Hash": on_orders({"columns": ["email"]}, adding(hash="sha2(email, 256)")),
+    "Gate": on_orders(
+        {"condition": "count(*) > 0"}, lambda df: df if df.count() else df.limit(0)),
+    "CleanColumnNames": on_orders({}, lambda df: df.toDF(*map(str.lower, df.columns))),
+    "RenameColumns": on_orders(
+        {"names": {"email": "mail"}}, lambda df: df.withColumnsRenamed({"email": "mail"})),
+    "SelectColumns": on_orders(
+        {"columns": ["email", "customer"]}, lambda df: df.select("email", "customer")),
 }
 # fmt: on

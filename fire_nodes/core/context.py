@@ -25,7 +25,7 @@ class Context:
     """A run counts bad rows, enforces thresholds and holds Spark's settings still."""
     stages_may_rerun: bool = True
     reads_little: bool = False
-    """The inputs are so small that planning an expression's quick path costs more than it saves."""
+    """The inputs are so small that planning is most of the work."""
     has_neutral_case: bool = False
     """All Java that runs the plan is known to change letter case as in English."""
     run_key: str | None = None

@@ -42,7 +42,7 @@ class Row:
     def __init__(self, table: Table, policy: ErrorPolicy, step: Step) -> None:
         self.table = table
         """The incoming table with the node's working columns, for nodes that must see the data."""
-        self.step, self.context = step, step.context
+        self.step = step
         self.evidence: dict[str, Column] = {}
         """Further columns for the rejected rows alone."""
         self._policy = policy
@@ -60,7 +60,7 @@ class Row:
 
     def filled(self, name: str) -> Column:
         """A column's text, trimmed, or null if nothing is left."""
-        return filled(self.text(name), self.context)
+        return filled(self.text(name), self.table)
 
     def name(self, name: str) -> str:
         """The table's own spelling of a column's name, from which to name results."""

@@ -18,6 +18,7 @@ COSTLY = 8
 """The cost, in computing steps, from which keeping rows is cheaper than making them again."""
 
 _STEPS_BETWEEN_FENCES = 6
+_MOST_TUNED_COLUMNS = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,8 @@ class Table:
     cost: int = 0
     unfenced: tuple[tuple[str, ...], ...] = ()
     """The columns computed by each step since the last fence: see `where`."""
+    depth: int = 0
+    """How many row-by-row steps have built on each other since the last step of another kind."""
     unique: tuple[Frame, frozenset[str]] | None = None
     """Columns in which no two rows agree. It holds for that frame, and none made from it."""
     held: Frame | None = None
@@ -54,6 +57,11 @@ class Table:
     def with_df(self, df: DataFrame) -> Table:
         """For a DataFrame with the same rows in the same partitions. For any other, `derive`."""
         return replace(self, frame=Frame(df))
+
+    @property
+    def repays_tuning(self) -> bool:
+        """Whether an expression's quick path saves more than it costs to plan and to compile."""
+        return not self.context.reads_little and len(self.columns) <= _MOST_TUNED_COLUMNS
 
     # Columns
 
@@ -136,7 +144,7 @@ class Table:
             table, unfenced = self, (*earlier, (*last, *values))
         else:
             table = self._fenced() if len(self.unfenced) >= _STEPS_BETWEEN_FENCES else self
-            unfenced = (*table.unfenced, tuple(values))
+            table, unfenced = replace(table, depth=self.depth + 1), (*table.unfenced, tuple(values))
         frame = table.frame.with_values(values, mentions)
         return replace(table, frame=frame, unfenced=unfenced)
 
@@ -148,7 +156,7 @@ class Table:
         """
         if self.context.is_run and 0 < len(values) <= MOST_GENERATED_COLUMNS:
             self.context.forbid_inlining()
-            if not self.context.reads_little:
+            if self.repays_tuning:
                 values = {name: F.coalesce(value, value) for name, value in values.items()}
         return replace(self.with_hidden(values), cost=self.cost + bool(values))
 
@@ -188,7 +196,7 @@ class Table:
         if computed or any(not audit.done for audit in self.audits):
             table = self._fenced(condition)
         else:
-            table = self.with_df(self.df.where(condition))
+            table = replace(self, frame=self.frame.where(condition))
         return replace(table, order=self.order and self.order.uncounted())
 
     def asserting(self, failure: Column) -> Table:
@@ -200,9 +208,9 @@ class Table:
         fence = hidden_name("fence")
         partition = F.spark_partition_id()
         always = partition == F.col(fence)
-        df = self.frame.with_values({fence: partition}, Mentions([])).df
-        df = df.where(always if condition is None else condition | ~always)
-        return replace(self, frame=Frame(df).without([fence]), unfenced=())
+        frame = self.frame.with_values({fence: partition}, Mentions([]))
+        frame = frame.where(always if condition is None else condition | ~always)
+        return replace(self, frame=frame.without([fence]), unfenced=())
 
     def exploded(self, array: Column) -> tuple[Table, Column]:
         """One row per element, or one with null where there is none; and that element."""

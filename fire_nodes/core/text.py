@@ -2,10 +2,10 @@
 
 import re
 
-from fire_nodes.core.context import Context
 from fire_nodes.core.errors import WorkflowError
 from fire_nodes.core.failures import root_cause
 from fire_nodes.core.spark import Column, F, SparkSession
+from fire_nodes.core.table import Table
 
 WHITESPACE = (
     " \t\n\r\x0b\x0c\x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009"
@@ -17,19 +17,19 @@ BLANK = r"\p{IsWhite_Space}"
 """One of those characters, in a Java regular expression."""
 
 
-def trim(text: Column, context: Context) -> Column:
-    return _trimmed(text, F.btrim(text, F.lit(WHITESPACE)), context)
+def trim(text: Column, table: Table) -> Column:
+    return _trimmed(text, F.btrim(text, F.lit(WHITESPACE)), table)
 
 
-def filled(text: Column, context: Context) -> Column:
+def filled(text: Column, table: Table) -> Column:
     """The text trimmed, or null if nothing is left."""
     trimmed = F.btrim(text, F.lit(WHITESPACE))
-    return _trimmed(text, F.when(trimmed != "", trimmed), context)
+    return _trimmed(text, F.when(trimmed != "", trimmed), table)
 
 
-def _trimmed(text: Column, otherwise: Column, context: Context) -> Column:
+def _trimmed(text: Column, otherwise: Column, table: Table) -> Column:
     """Removing spaces, and seeing that both ends are then ASCII, takes a fifth of the time."""
-    if context.reads_little:
+    if not table.repays_tuning:
         return otherwise
     bare = F.trim(text)
     last_byte = F.substring(bare.cast("binary"), -1, 1)
@@ -54,15 +54,15 @@ def replace(text: Column, old: str, new: str) -> Column:
     return F.replace(text, F.lit(old), F.lit(new))
 
 
-def lower(text: Column, context: Context) -> Column:
-    if context.has_neutral_case:
+def lower(text: Column, table: Table) -> Column:
+    if table.context.has_neutral_case:
         return F.lower(text)
     # Spark follows the JVM's locale, and a Turkish one has its own rules for the letter I.
     return F.lower(replace(replace(text, "I", "i"), "İ", "i\u0307"))
 
 
-def upper(text: Column, context: Context) -> Column:
-    return F.upper(text if context.has_neutral_case else replace(text, "i", "I"))
+def upper(text: Column, table: Table) -> Column:
+    return F.upper(text if table.context.has_neutral_case else replace(text, "i", "I"))
 
 
 def is_empty(text: Column) -> Column:
@@ -78,7 +78,7 @@ def regex_literal(text: str) -> str:
 def checked_regex(spark: SparkSession, pattern: str) -> str:
     """A user's pattern, once Java has accepted it."""
     try:
-        spark.range(0, 1, 1, 1).select(F.lit("").rlike(pattern)).collect()
+        spark.sql("VALUES (0)").select(F.lit("").rlike(pattern)).collect()  # It takes no job.
     except Exception as error:
         raise WorkflowError(
             f"'{pattern}' is not a Java regular expression: {root_cause(error)}", subject=pattern

@@ -18,6 +18,8 @@ from fire_nodes.workflow.graph import Graph, Ref, Vertex
 
 _NODES_PER_PLAN = 250
 """Spark's time to analyse a plan grows faster than its depth, so a longer chain is cut."""
+_STEPS_PER_SMALL_PLAN = 40
+"""Keeping a few rows takes less time than analysing this many steps once more."""
 
 
 @dataclass
@@ -74,7 +76,9 @@ class Plan:
             if not type(vertex.node).__module__.startswith("fire_nodes."):
                 column_types(table)  # Else a fault in its expressions would show at a later node.
             self._undescribed.append((step, next(iter(inputs.values()), None), table))
-            table = table.kept() if depth % _NODES_PER_PLAN == 0 else table
+            is_cheap_to_cut = self.context.is_run and self.context.reads_little
+            is_deep = is_cheap_to_cut and table.depth >= _STEPS_PER_SMALL_PLAN
+            table = table.kept() if is_deep or depth % _NODES_PER_PLAN == 0 else table
             for port, result in [(None, table), *step.ports.items()]:
                 ref = Ref(vertex.id, port)
                 readers = len(self.graph.readers[ref]) + isinstance(vertex.node, Sink)

@@ -16,8 +16,8 @@ from fire_nodes.engine.session import SessionOptions, start_session, starts_loca
 from fire_nodes.workflow.graph import Graph
 
 _FOR_SMALL_INPUTS = {
-    # The optimising compiler would take more time than it saves.
-    DRIVER_JAVA_OPTIONS: "-XX:TieredStopAtLevel=1",
+    # The optimising compiler, and clearing large pages, would take more time than they save.
+    DRIVER_JAVA_OPTIONS: "-XX:TieredStopAtLevel=1 -XX:-UseTransparentHugePages",
     "spark.sql.shuffle.partitions": "2",
     "spark.databricks.delta.snapshotPartitions": "1",
 }

@@ -2,11 +2,12 @@
 
 import os
 import re
-import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from threading import Thread
+from typing import Any
 from weakref import WeakSet
 
 from fire_nodes.core.errors import RunError, WorkflowError
@@ -26,7 +27,8 @@ from fire_nodes.engine.profiles import (
 
 # Java would collect all garbage each time that it enlarges these.
 _ROOMY_START = "-XX:InitialRAMPercentage=15 -XX:MetaspaceSize=256m"
-# Touching a heap in small pages can take longer than collecting it.
+# Touching a heap in small pages can take longer than collecting it. Beyond Linux, Spark has
+# Java ignore this option.
 _LARGE_PAGES = "-XX:+UseTransparentHugePages"
 _MOST_MEGABYTES = 30_000  # From 32 GB on, every reference in Java takes twice the room.
 _ours: "WeakSet[SparkSession]" = WeakSet()
@@ -66,9 +68,18 @@ def start_session(
 def stop_session(spark: SparkSession) -> None:
     if not is_ours(spark):
         return
+    if not is_remote(spark):
+        _stop_accumulators_aside(spark.sparkContext)
     spark.stop()
     if not (is_submitted() or is_remote(spark)):
         java.end()
+
+
+def _stop_accumulators_aside(context: Any) -> None:
+    """Their server takes up to half a second to notice that it is to stop."""
+    server, context._accumulatorServer = context._accumulatorServer, None
+    if server:
+        Thread(target=server.shutdown, daemon=True).start()
 
 
 def is_ours(spark: SparkSession) -> bool:
@@ -164,12 +175,10 @@ def _local_settings(given: Mapping[str, str]) -> dict[str, str]:
     has_collector = re.search(
         r"-XX:\+Use\w+GC\b", " ".join([*given.values(), *os.environ.values()])
     )
-    java_options = [_ROOMY_START]
-    java_options += [] if has_collector else ["-XX:+UseParallelGC"]
-    java_options += [_LARGE_PAGES] if sys.platform == "linux" else []
+    collector = [] if has_collector else ["-XX:+UseParallelGC"]
     return {
         **profile("local"),
-        DRIVER_JAVA_OPTIONS: " ".join(java_options),
+        DRIVER_JAVA_OPTIONS: " ".join([_ROOMY_START, _LARGE_PAGES, *collector]),
         "spark.driver.memory": f"{min(max(memory // 2 >> 20, 512), _MOST_MEGABYTES)}m",
         # Adaptive execution merges those that turn out small.
         "spark.sql.shuffle.partitions": str(4 * (os.cpu_count() or 1)),

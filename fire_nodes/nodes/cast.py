@@ -8,13 +8,13 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from fire_nodes.core.context import Context
 from fire_nodes.core.errors import WorkflowError, did_you_mean
 from fire_nodes.core.fields import Name, Names, Settings
 from fire_nodes.core.node import Example, RowTransform
 from fire_nodes.core.registry import register
 from fire_nodes.core.row import Row
 from fire_nodes.core.spark import Column, F, T
+from fire_nodes.core.table import Table
 from fire_nodes.core.text import filled
 from fire_nodes.nodes.moments import (
     EPOCH_UNITS,
@@ -99,14 +99,14 @@ class Conversion(Settings):
             return f"does not fit {self.type} in the format {' or '.join(self.format)}"
         return f"does not fit {self.type}"
 
-    def from_text(self, work: Workings, text: Column, context: Context) -> tuple[Column, Column]:
+    def from_text(self, work: Workings, text: Column, table: Table) -> tuple[Column, Column]:
         """The text where it may be a misfit, and its value as this type, or null if it is one."""
-        usual = None if context.reads_little else self._usual(F.trim(text))
+        usual = self._usual(F.trim(text)) if table.repays_tuning else None
         if usual is None:
-            text = work.let(filled(text, context))
+            text = work.let(filled(text, table))
             return text, self._from_any_text(work, text)
         quick = work.let(work.tried(usual, self.type))
-        odd = work.let(F.when(quick.isNull(), filled(text, context)))
+        odd = work.let(F.when(quick.isNull(), filled(text, table)))
         return odd, F.coalesce(quick, self._from_any_text(work, odd))
 
     def _usual(self, text: Column) -> Column | None:
@@ -174,7 +174,7 @@ def _converted(row: Row, name: str, to: Conversion, work: Workings) -> tuple[Col
     column, kind = row.column(name), row.table.type_of(name)
     to_moment = to.type in MOMENT_TYPES
     if isinstance(kind, T.StringType | T.NullType):
-        return to.from_text(work, row.text(name), row.context)
+        return to.from_text(work, row.text(name), row.table)
     if isinstance(kind, T.TimestampType) and to_moment:
         return column, to.from_moment(work, Moment(instant=column))
     if isinstance(kind, T.DateType | T.TimestampNTZType) and to_moment:
@@ -202,7 +202,7 @@ def _from_number(row: Row, name: str, to: Conversion, work: Workings) -> Column:
     if isinstance(kind, T.FloatType) and to.type == "double":
         return as_double(column, kind)
     as_spark_writes = to.model_copy(update={"decimal_separator": "."})
-    _, value = as_spark_writes.from_text(work, work.let(column.cast("string")), row.context)
+    _, value = as_spark_writes.from_text(work, work.let(column.cast("string")), row.table)
     if isinstance(kind, T.DoubleType) and to.type == "float":
         # Spark sorts NaN above infinity.
         return F.when(F.abs(column) >= float("inf"), column.cast("float")).otherwise(value)

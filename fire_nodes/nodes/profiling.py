@@ -9,7 +9,6 @@ from decimal import Decimal
 from typing import Any, Literal
 
 from fire_nodes.core.audit import Reads
-from fire_nodes.core.context import Context
 from fire_nodes.core.errors import RunError
 from fire_nodes.core.fields import Names
 from fire_nodes.core.names import hidden_name
@@ -201,9 +200,9 @@ def _surveyed(table: Table, names: Sequence[str]) -> list[list[Any]]:
     """Each column's groups, from one pass. The columns are stacked to share one expression."""
     index, cell = hidden_name("index"), hidden_name("cell")
     stacked = table.df.select(F.posexplode(F.array(*map(table.text, names))).alias(index, cell))
-    work = Workings()
-    keys, figures = _readings(work, F.col(cell), table.context)
-    cells = with_workings(table.derive(stacked, [index, cell], reads=Reads.ONCE), work)
+    cells, work = table.derive(stacked, [index, cell], reads=Reads.ONCE), Workings()
+    keys, figures = _readings(work, F.col(cell), cells)
+    cells = with_workings(cells, work)
     keyed = (F.coalesce(key, F.lit(False)).alias(name) for name, key in keys.items())
     summary = cells.df.groupBy(index, *keyed).agg(
         *(figure.alias(name) for name, figure in figures.items())
@@ -215,10 +214,10 @@ def _surveyed(table: Table, names: Sequence[str]) -> list[list[Any]]:
 
 
 def _readings(
-    work: Workings, cell: Column, context: Context
+    work: Workings, cell: Column, table: Table
 ) -> tuple[dict[str, Column], dict[str, Column]]:
     """The ways in which a value can be read, and what to find out of each group of values."""
-    text = work.let(filled(cell, context))
+    text = work.let(filled(cell, table))
     is_whole = work.let(text.rlike(_WHOLE))
     odd = work.let(F.when(~is_whole & text.rlike(r"\d"), text))
     point, comma = (

@@ -78,7 +78,7 @@ class Replace(RowTransform):
         keys = [key.lower() if ignores_case else key for key in mapping]
         old = constants(row.table, column, keys, "mapping")
         new = constants(row.table, column, list(mapping.values()), "mapping")
-        sought = text.lower(value, row.context) if ignores_case else value
+        sought = text.lower(value, row.table) if ignores_case else value
         place = row.let(F.call_function("array_position", old, sought).cast("int"))
         return F.when(place > 0, F.get(new, place - 1)).otherwise(value)
 
@@ -86,7 +86,7 @@ class Replace(RowTransform):
         """Java reads a replacement only on a match, so the pattern is given one."""
         trial = F.regexp_replace(F.lit(""), f"|{pattern}", self.replacement)
         try:
-            row.step.spark.range(1).select(trial).collect()
+            row.step.spark.sql("VALUES (0)").select(trial).collect()
         except Exception as error:
             raise WorkflowError(
                 f"'{self.replacement}' does not suit the regex: {root_cause(error)} "

@@ -75,7 +75,7 @@ class SplitColumns(RowTransform):
         pieces = row.let(splitter.pieces(row.text(self.column), most))
 
         def cleaned(piece: Column) -> Column:
-            piece = trim(piece, row.context) if self.trim else piece
+            piece = trim(piece, row.table) if self.trim else piece
             return splitter.unquoted(piece) if self.strip_quotes else piece
 
         if self.mode == "columns":

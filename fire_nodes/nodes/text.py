@@ -7,19 +7,19 @@ from typing import Annotated, Literal
 from pydantic import Field, model_validator
 
 from fire_nodes.core import text
-from fire_nodes.core.context import Context
 from fire_nodes.core.fields import Name, Names
 from fire_nodes.core.names import folded
 from fire_nodes.core.node import Example, RowTransform
 from fire_nodes.core.registry import register
 from fire_nodes.core.row import Row
 from fire_nodes.core.spark import Column, F
+from fire_nodes.core.table import Table
 
 StringFunction = Literal[
     "trim", "upper", "lower", "lefttrim", "righttrim", "removewhitespace", "removewhitespaces"
 ]
 
-_STRING_FUNCTIONS: dict[StringFunction, Callable[[Column, Context], Column]] = {
+_STRING_FUNCTIONS: dict[StringFunction, Callable[[Column, Table], Column]] = {
     "trim": text.trim,
     "upper": text.upper,
     "lower": text.lower,
@@ -77,7 +77,7 @@ class StringFunctionsMultiple(RowTransform):
     def compute(self, row: Row) -> None:
         entries = zip(self.input_cols, self.functions, self.replace_existing_cols, strict=True)
         for column, function, replaces in entries:
-            value = _STRING_FUNCTIONS[function](row.text(column), row.context)
+            value = _STRING_FUNCTIONS[function](row.text(column), row.table)
             row.put(column, value, output=None if replaces else f"{row.name(column)}_{function}")
 
 
@@ -90,10 +90,10 @@ class TextCleaner(RowTransform):
     """A new column for the result. Left out, the result replaces `column`."""
 
     @abstractmethod
-    def cleaned(self, value: Column, context: Context) -> Column: ...
+    def cleaned(self, value: Column, table: Table) -> Column: ...
 
     def compute(self, row: Row) -> None:
-        row.put(self.column, self.cleaned(row.text(self.column), row.context), self.output)
+        row.put(self.column, self.cleaned(row.text(self.column), row.table), self.output)
 
 
 @register
@@ -107,8 +107,8 @@ class Trim(TextCleaner):
         result=[("tree",), ("red oak",)],
     )
 
-    def cleaned(self, value: Column, context: Context) -> Column:
-        return text.trim(value, context)
+    def cleaned(self, value: Column, table: Table) -> Column:
+        return text.trim(value, table)
 
 
 @register
@@ -122,7 +122,7 @@ class RemoveWhitespace(TextCleaner):
         result=[("plate", "key"), (" AB 12 CD", "AB12CD")],
     )
 
-    def cleaned(self, value: Column, context: Context) -> Column:
+    def cleaned(self, value: Column, table: Table) -> Column:
         return text.remove_whitespace(value)
 
 
@@ -137,7 +137,7 @@ class RemoveQuotes(TextCleaner):
         result=[("title",), ("Emma",), ("Kim",), ("the twins'",)],
     )
 
-    def cleaned(self, value: Column, context: Context) -> Column:
+    def cleaned(self, value: Column, table: Table) -> Column:
         inside = value.substr(F.lit(2), F.length(value) - 2)
         return F.when(value.like('"%"') | value.like("'%'"), inside).otherwise(value)
 

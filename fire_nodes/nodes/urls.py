@@ -74,9 +74,9 @@ class SplitUrl(RowTransform):
         row.fail_if(self.column, ~is_valid, "is not a URL like scheme://host/path")
 
         scheme = F.substring_index(origin, ":", 1)
-        host = lower(F.regexp_replace(origin, _ORIGIN, "$1$2"), row.context)
+        host = lower(F.regexp_replace(origin, _ORIGIN, "$1$2"), row.table)
         values = {
-            "scheme": F.when(usual, scheme).otherwise(lower(scheme, row.context)),
+            "scheme": F.when(usual, scheme).otherwise(lower(scheme, row.table)),
             "domain": F.when(usual, F.substring_index(authority, ":", 1)).otherwise(host),
             "port": F.when(port.rlike(rf"\A{_PORT}\z"), port.cast("int")),
             "path": _part_after(base, origin),

@@ -43,7 +43,7 @@ class SplitEmail(RowTransform):
     def compute(self, row: Row) -> None:
         text = row.let(row.filled(self.column))
         is_wrapped = text.endswith(">") & text.rlike(_DISPLAY_NAME)
-        unwrapped = trim(F.regexp_extract(text, _DISPLAY_NAME, 1), row.context)
+        unwrapped = trim(F.regexp_extract(text, _DISPLAY_NAME, 1), row.table)
         address = row.let(F.when(is_wrapped, unwrapped).otherwise(text))
         is_address = address.rlike(_USUAL_ADDRESS) | address.rlike(_ADDRESS)
         row.fail_if(self.column, ~is_address, "is not an e-mail address")

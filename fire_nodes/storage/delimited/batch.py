@@ -41,7 +41,7 @@ class Batch:
             if column := self._evidence[position]:
                 column.add(values)
         if self.survey.lines[BLANK]:
-            self._records = self._records.where(~F.col(lines.text).rlike(layout.grammar.blank))
+            self._records = self._records.where(~layout.grammar.is_blank(F.col(lines.text)))
         if self.order.repeatable:
             self.order = replace(self.order, stretches=self.survey.stretches)
 

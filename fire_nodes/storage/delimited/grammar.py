@@ -53,8 +53,14 @@ class Grammar:
         ends = (F.substring_index(line, self.separator, n) for n in (self.width - 1, -1))
         between = len(self.separator.encode()) if self.width > 1 else 0
         has_all_cells = sum(map(F.octet_length, ends), F.lit(between)) == F.octet_length(line)
-        starts_with_value = (line > "!") & ~line.startswith(self.separator)
-        return starts_with_value & ~line.contains(self.quote or _NO_QUOTE) & has_all_cells
+        has_no_quote = ~line.contains(self.quote or _NO_QUOTE)
+        return self._starts_with_value(line) & has_no_quote & has_all_cells
+
+    def is_blank(self, line: Column) -> Column:
+        return ~self._starts_with_value(line) & line.rlike(self.blank)
+
+    def _starts_with_value(self, line: Column) -> Column:
+        return (line > "!") & ~line.startswith(self.separator)
 
     @property
     def blank(self) -> str:

@@ -51,7 +51,7 @@ def survey(
     sort = (
         F.when(text.isin(list(preamble)), PREAMBLE)
         .when(F.lit(False) if is_typed else grammar.is_plain(text), _EXPECTED)
-        .when(text.rlike(grammar.blank), BLANK)
+        .when(grammar.is_blank(text), BLANK)
         .when(text.rlike(grammar.record(expected)), _EXPECTED)
         .when(text.rlike(grammar.record()), _UNEXPECTED)
         .when(text.rlike(grammar.opens), OPEN)
