@@ -46,21 +46,22 @@ def _wait_for_archive(cache: Path) -> None:
 
 
 def cold(data: Data, rounds: int, only: Sequence[str]) -> Iterator[Result]:
-    """The job `clean` on 1,000 rows, with a cache folder that starts empty."""
-    data = replace(data, rows=1000)
-    theirs, _ = JOBS["clean"].folders(data)
-    script = [by_hand.__file__, data.orders_csv(), theirs]
-    run = _arguments("clean", data)
-    with TemporaryDirectory() as cache:
-        plain = partial(_call, sys.executable, *script)
-        command = partial(_call, sys.executable, "-m", "fire_nodes", *run, FIRE_NODES_CACHE=cache)
-        yield race("first run", plain, command, rounds=1)
-        _wait_for_archive(Path(cache))
-        yield race("later runs", plain, command, rounds)
+    """The job `clean` on 1,000 rows and then on all, with a cache folder that starts empty."""
     launcher = Path(by_hand.__file__).parent.parent / "fire_nodes/launcher/fire_nodes_job.py"
     submit = partial(_call, _BIN / "spark-submit")
-    yield race("spark-submit", partial(submit, *script), partial(submit, launcher, *run), rounds)
-    JOBS["clean"].require_same_outputs(data)
+    with TemporaryDirectory() as cache:
+        for size, times in [(replace(data, rows=1000), rounds), (data, 1)]:
+            script = [by_hand.__file__, size.orders_csv(), JOBS["clean"].folders(size)[0]]
+            run, rows = _arguments("clean", size), f"{size.rows:,} rows"
+            plain = partial(_call, sys.executable, *script)
+            ours = partial(_call, sys.executable, "-m", "fire_nodes", *run, FIRE_NODES_CACHE=cache)
+            if size is not data:
+                yield race(f"{rows}, the first run", plain, ours, rounds=1)
+                _wait_for_archive(Path(cache))
+            yield race(rows, plain, ours, times)
+            submitted = partial(submit, *script), partial(submit, launcher, *run)
+            yield race(f"{rows}, spark-submit", *submitted, times)
+            JOBS["clean"].require_same_outputs(size)
 
 
 def scale(data: Data, rounds: int, only: Sequence[str]) -> Iterator[Result]:

@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from fire_nodes import Table
 from fire_nodes.engine.session import SessionOptions, start_session, stop_session
 
 # One example is a whole table, and costs a Spark job.
@@ -49,6 +50,12 @@ def spark(tmp_path_factory):
     session = start_session(SessionOptions("local[2]", test_settings), delta=True)
     yield session
     stop_session(session)
+
+
+@pytest.fixture(params=["tuned", "plain"])
+def with_and_without_quick_paths(request, monkeypatch):
+    """Small inputs and wide tables get their expressions in a plainer form."""
+    monkeypatch.setattr(Table, "repays_tuning", request.param == "tuned")
 
 
 @pytest.fixture

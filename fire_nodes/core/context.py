@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from fire_nodes.core.audit import Audit
-from fire_nodes.core.spark import DataFrame, SparkSession
+from fire_nodes.core.spark import Column, DataFrame, SparkSession
 
 if TYPE_CHECKING:
     from fire_nodes.core.node import Node, Sink
@@ -36,6 +36,13 @@ class Context:
     audits: list[Audit] = field(default_factory=list)
     inputs: list[str] = field(default_factory=list)
     """The URIs of the files and folders that the sources read."""
+    _columns: dict[tuple[object, str], Column] = field(default_factory=dict, init=False)
+
+    def once(self, make: Callable[[str], Column], text: str) -> Column:
+        """A column or literal that many nodes ask for. Making one takes four calls to Java."""
+        if (make, text) not in self._columns:
+            self._columns[make, text] = make(text)
+        return self._columns[make, text]
 
     def keep(self, df: DataFrame, *, recomputable: bool) -> DataFrame:
         """Computes the rows now, and holds them in the partitions in which they came out."""

@@ -91,7 +91,7 @@ class Table:
                 f"Column '{name}' holds {found.simpleString()}, and {wanted} is needed. {remedy}",
                 subject=name,
             )
-        return col(self.find(name))
+        return self.context.once(col, self.find(name))
 
     def text(self, name: str) -> Column:
         column = self.column(name, T.StringType, wanted="text")

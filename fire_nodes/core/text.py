@@ -18,12 +18,12 @@ BLANK = r"\p{IsWhite_Space}"
 
 
 def trim(text: Column, table: Table) -> Column:
-    return _trimmed(text, F.btrim(text, F.lit(WHITESPACE)), table)
+    return _trimmed(text, F.btrim(text, table.context.once(F.lit, WHITESPACE)), table)
 
 
 def filled(text: Column, table: Table) -> Column:
     """The text trimmed, or null if nothing is left."""
-    trimmed = F.btrim(text, F.lit(WHITESPACE))
+    trimmed = F.btrim(text, table.context.once(F.lit, WHITESPACE))
     return _trimmed(text, F.when(trimmed != "", trimmed), table)
 
 

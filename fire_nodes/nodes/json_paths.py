@@ -10,13 +10,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from fire_nodes.core.fields import Name
-from fire_nodes.core.names import folded, unique_names
-from fire_nodes.core.node import Example, RowTransform
-from fire_nodes.core.registry import register
-from fire_nodes.core.row import Row
-from fire_nodes.core.spark import Column, F, T
-from fire_nodes.core.table import COSTLY
-from fire_nodes.nodes.json_text import (
+from fire_nodes.core.json_text import (
     STRICT,
     exact,
     marked,
@@ -25,6 +19,12 @@ from fire_nodes.nodes.json_text import (
     parsed,
     restored,
 )
+from fire_nodes.core.names import folded, unique_names
+from fire_nodes.core.node import Example, RowTransform
+from fire_nodes.core.registry import register
+from fire_nodes.core.row import Row
+from fire_nodes.core.spark import Column, F, T
+from fire_nodes.core.table import COSTLY
 
 Path = tuple[str | int, ...]
 

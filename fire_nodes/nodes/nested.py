@@ -5,12 +5,12 @@ from typing import Annotated, NamedTuple
 from pydantic import Field
 
 from fire_nodes.core.fields import MAX_COLUMNS, MaxColumns, Name, Names
+from fire_nodes.core.json_text import LENIENT, exact, parse, parsed, restored
 from fire_nodes.core.names import refuse_too_many
 from fire_nodes.core.node import Example, RowTransform
 from fire_nodes.core.registry import register
 from fire_nodes.core.row import Row
 from fire_nodes.core.spark import Column, F, T
-from fire_nodes.nodes.json_text import LENIENT, exact, parse, parsed, restored
 from fire_nodes.nodes.workings import spare
 
 

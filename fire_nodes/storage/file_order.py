@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 from fire_nodes.core import text
+from fire_nodes.core.failures import raise_in_spark
 from fire_nodes.core.literals import array_literal
 from fire_nodes.core.names import hidden_name
 from fire_nodes.core.order import Key, Order
@@ -25,7 +26,8 @@ class FileOrder:
     stands for the file, and one long holds a row's whole place.
     """
 
-    def __init__(self, files: Sequence[Entry]) -> None:
+    def __init__(self, files: Sequence[Entry], node: str) -> None:
+        self._node = node
         self.columns = list(map(hidden_name, ("file", "split", "block", "place")))
         self.file, self.split, self._block, self._place = self.columns
         self._files = sorted(
@@ -57,7 +59,9 @@ class FileOrder:
         if len(self._files) == 1:
             return F.lit(0).cast("long")
         field, marks = self._marks
-        return F.call_function("array_position", marks, metadata[field]) - 1
+        position = F.call_function("array_position", marks, metadata[field])
+        changed = "A file changed while it was being read. Run again when it is complete."
+        return F.when(position > 0, position - 1).otherwise(raise_in_spark(self._node, changed))
 
     def path_of(self, file: Column) -> Column:
         """The path, as users write it, for a result of `file_of`."""

@@ -60,12 +60,13 @@ class FlatLayout:
                 tests.append(f"{found} = {literal(piece)}")
                 continue
             key = str(self.pieces[index - (1 if piece else 2)])
-            wanted = T.NumericType | T.BooleanType if piece else T.StringType
+            wanted = T.AtomicType if piece else T.StringType
             if not isinstance(kinds.get(key), wanted) or (piece and not all_parse):
                 return parsed
             if piece:
                 before, after = piece
                 tests += [f"startswith({found}, '{before}')", f"endswith({found}, '{after}')"]
+                tests.append(f"NOT contains({found}, '[')")
                 size = f"octet_length({found}) - {len(before + after)}"
                 bare = f"nullif(trim(substr({found}, {len(before) + 1}, {size})), 'null')"
                 found = f"try_cast({bare} AS {kinds[key].simpleString()})"

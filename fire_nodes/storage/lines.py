@@ -25,7 +25,7 @@ class Lines:
 
     def __init__(self, step: Step, path: str) -> None:
         self.step, self.inputs = step, Inputs.at(step, path)
-        self.places = FileOrder(self.inputs.files)
+        self.places = FileOrder(self.inputs.files, step.id)
         self.text, self.is_bad = hidden_name("text"), hidden_name("is_bad")
         self.working = [self.text, *self.places.columns, self.is_bad]
         self.block = [self.places.file, self.places.split]

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, cast
 
 from fire_nodes.core.conf import temporarily
 from fire_nodes.core.errors import RunError
+from fire_nodes.core.json_text import typed_exactly
 from fire_nodes.core.names import folded, hidden_name, quoted, unique_names
 from fire_nodes.core.node import Example
 from fire_nodes.core.order import Key
@@ -77,7 +78,8 @@ class ReadJson(Declared, TextSource):
 
         objects, position, item = map(hidden_name, ("objects", "position", "object"))
         source = text if all_parse else F.when(is_one_value, text)
-        parsed = F.from_json(source, T.ArrayType(schema), _OPTIONS)
+        parse = typed_exactly if _may_hold_fractions_as_text(found, self.types) else F.from_json
+        parsed = parse(source, T.ArrayType(schema), _OPTIONS)
         if flat:
             parsed = flat.objects(lines.text, schema, parsed, all_parse=all_parse)
         df = df.withColumn(objects, parsed)
@@ -198,6 +200,22 @@ def _inferred(texts: DataFrame) -> tuple[T.StructType, bool]:
         found = sql.DataFrame(spark.read.options(**options)._jreader.json(strings), spark).schema
     fields = [field for field in found if field.name not in (corrupt, _TEXT_MARK)]
     return T.StructType(fields), len(fields) == len(found)
+
+
+def _may_hold_fractions_as_text(found: T.StructType, declared: Iterable[str]) -> bool:
+    """A declared column is read as text, and so is a key with several kinds of value."""
+
+    def may(kind: T.DataType, is_text: bool) -> bool:
+        match kind:
+            case T.StructType():
+                return any(may(f.dataType, is_text or _TEXT_MARK in kind.names) for f in kind)
+            case T.ArrayType():
+                return may(kind.elementType, is_text)
+        is_fraction = isinstance(kind, T.FractionalType)
+        return isinstance(kind, T.StringType) or (is_text and is_fraction)
+
+    names = set(map(folded, declared))
+    return any(may(field.dataType, folded(field.name) in names) for field in found)
 
 
 def _tidied(kind: Any, ranks: Mapping[str, int]) -> Any:

@@ -46,7 +46,7 @@ class ReadParquet(FileSource):
             raise
         table = scanned(df, step, files, row="row_index")
         if self.file_column:
-            places = FileOrder(files)
+            places = FileOrder(files, step.id)
             table = self._with_file_column(table, places.path_of(places.file_of(file_metadata(df))))
         return table.with_df(inputs.typed(table.df))
 

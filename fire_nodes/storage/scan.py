@@ -20,7 +20,7 @@ def scanned(
     table = Table.of(df, step.context)
     if not step.order_wanted:
         return table
-    places, metadata = FileOrder(files), file_metadata(df)
+    places, metadata = FileOrder(files, step.id), file_metadata(df)
     index = metadata[row] if row else F.monotonically_increasing_id()
     table = table.with_hidden(places.values(metadata, index))
     return replace(table, order=places.order(repeatable=step.context.is_run), cost=0)

@@ -1,4 +1,6 @@
 import statistics
+from decimal import Decimal, localcontext
+from random import Random
 
 import pytest
 
@@ -97,3 +99,28 @@ def test_a_sum_never_wraps(tmp_path, ansi):
 def test_faults(figure, message):
     with pytest.raises(WorkflowError, match=message):
         applied(Aggregate(group_by="k", aggregations=[figure]), [("k",), ("a",)])
+
+
+@pytest.mark.parametrize("ansi", ["true", "false"])
+def test_sums_of_decimals_are_exact_at_every_width(ansi):
+    draw = Random(1)
+    kinds = [(1, 1), (5, 0), (9, 2), (10, 6), (15, 0), (15, 4), (16, 2), (18, 0), (18, 6), (18, 9)]
+
+    def values(digits, scale):
+        most = 10**digits - 1
+        units = [*[most] * 20, -most, *(draw.randint(-most, most) for _ in range(200))]
+        return [*(Decimal(n).scaleb(-scale) for n in units), None]
+
+    columns = {f"d{p}_{s}": values(p, s) for p, s in kinds}
+    types = ", ".join(f"d{p}_{s} decimal({p},{s})" for p, s in kinds)
+    rows = [(0, *row) for row in zip(*columns.values(), strict=True)]
+    df = frame([("group", *columns), *rows, (1, *[None] * len(kinds))], types, partitions=3)
+    sums = [{"function": "sum", "column": name} for name in columns]
+    with spark_setting("spark.sql.ansi.enabled", ansi), localcontext() as context:
+        context.prec = 40
+        totals = Aggregate(group_by="group", aggregations=sums)(df)
+        assert list(map(tuple, totals.collect())) == [
+            (0, *(sum(column[:-1]) for column in columns.values())),
+            (1, *[None] * len(kinds)),
+        ]
+    assert [kind for _, kind in totals.dtypes[1:]] == [f"decimal({p + 10},{s})" for p, s in kinds]

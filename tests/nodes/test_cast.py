@@ -7,7 +7,7 @@ import pytest
 from fire_nodes import Cast, WorkflowError
 from tests.support import applied, frame, spark_setting, values_of
 
-pytestmark = pytest.mark.usefixtures("spark")
+pytestmark = pytest.mark.usefixtures("spark", "with_and_without_quick_paths")
 
 
 def check(*cases, source=None):

@@ -3,7 +3,7 @@ import pytest
 from fire_nodes import GetCharacterLength, RemoveQuotes, RemoveWhitespace, Trim
 from tests.support import applied
 
-pytestmark = pytest.mark.usefixtures("spark")
+pytestmark = pytest.mark.usefixtures("spark", "with_and_without_quick_paths")
 
 UNCHANGED = ["dogs'", "'tis", "\"mixed'", '"', "'", "", ' "padded" ', 'a "b"']
 

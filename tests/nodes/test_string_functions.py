@@ -2,7 +2,7 @@ import pytest
 from chispa import assert_df_equality
 
 from fire_nodes import StringFunctionsMultiple, WorkflowError
-from tests.support import applied, frame
+from tests.support import applied, frame, given, save, saved, workflow
 
 pytestmark = pytest.mark.usefixtures("spark")
 
@@ -45,17 +45,19 @@ def test_each_entry_reads_the_incoming_value():
     assert applied(both, [("a",), (" x ",)]) == [("a", "a_upper"), ("x", " X ")]
 
 
-def test_letter_case_ignores_a_turkish_locale(spark):
+def test_letter_case_ignores_a_turkish_locale(spark, tmp_path):
+    both, grid = node(["a", "a"], ["lower", "upper"], [False] * 2), [("a",), ("TITLE é i",)]
+    step = {"id": "case", "type": type(both).__name__, **both.model_dump(by_alias=True)}
     locale = spark._jvm.java.util.Locale
     before = locale.getDefault()
     locale.setDefault(locale.forLanguageTag("tr"))
     try:
-        result = applied(
-            node(["a", "a"], ["lower", "upper"], [False] * 2), [("a",), ("TITLE é i",)]
-        )
+        result = applied(both, grid)
+        workflow(given(grid), step, save(tmp_path)).run()
     finally:
         locale.setDefault(before)
     assert result[1][1:] == ("title é i", "TITLE É I")
+    assert saved(tmp_path) == result
 
 
 @pytest.mark.parametrize(

@@ -84,3 +84,21 @@ def test_a_line_that_leaves_the_usual_shape_still_widens_the_types(workdir):
     rows, rejects = read_with_rejects("ReadJson", written(workdir, {"a": "\n".join(usual + late)}))
     assert rows[-2:] == [(1, Decimal("1.5"), "7"), (Decimal("2.25"), Decimal("1.125"), None)]
     assert [row._raw for row in rejects] == late[1:]
+
+
+@pytest.mark.parametrize("more", ["", ',"nested":[{"n":1.50,"whole":7,"yes":true}]'])
+def test_a_declared_number_keeps_every_digit(workdir, more):
+    numbers = ["0.12345678901234567891", "12345678901234567890.10", "0.0000001"]
+    written(workdir, {"a.jsonl": "".join(f'{{"x":{n},"code":{n}{more}}}\n' for n in numbers)})
+    schema = {"x": "decimal(38,18)", "code": "string"}
+    rows = read("ReadJson", workdir, schema=schema, onError="null")[1:]
+    nested = ([(Decimal("1.50"), 7, True)],) if more else ()
+    values = [None, *map(Decimal, numbers[1:])]
+    assert rows == [(x, code, *nested) for x, code in zip(values, numbers, strict=True)]
+
+
+def test_a_number_among_texts_stays_as_it_is_written(workdir):
+    values = ["1.10", '"1.10 \\"x\\""', '{"a":[1.10,"b",1e400]}', "0.12345678901234567891"]
+    written(workdir, {"a.jsonl": "".join(f'{{"top":{v},"in":[{{"v":{v}}}]}}\n' for v in values)})
+    texts = [json.loads(v) if v.startswith('"') else v for v in values]
+    assert read("ReadJson", workdir)[1:] == [(text, [(text,)]) for text in texts]

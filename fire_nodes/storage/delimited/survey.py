@@ -65,13 +65,15 @@ def survey(
     df = df.selectExpr(*lines.block, "id", "sort", f"posexplode_outer({cells}) AS (at, cell)")
     df = df.selectExpr("*", "coalesce(at, 0) - 1 AS position", f"{grammar.value('cell')} AS value")
     is_line = F.col("position") < 0
+    # A row with a null key would miss Spark's quick hash map.
+    zeros = {name: F.lit(0).cast(df.schema[name].dataType) for name in lines.block}
     summary = (
         df.where(is_line | _is_among("position", open_to_doubt))
         .groupBy(
-            *(F.when(is_line, F.col(name)) for name in lines.block),
+            *(F.when(is_line, F.col(name)).otherwise(zeros[name]) for name in lines.block),
             "sort",
             "position",
-            F.when(~is_line, stand_in(F.col("value"))),
+            F.coalesce(F.when(~is_line, stand_in(F.col("value"))), F.lit("")),
         )
         .agg(F.min("id"), F.count("id"))
     )

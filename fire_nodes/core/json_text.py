@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fire_nodes.core.spark import Column, F, T
 from fire_nodes.core.text import regex_literal
@@ -50,6 +50,26 @@ def parsed(found: Column) -> Parsed:
 
 def exact(text: Column) -> Column:
     return F.when(text.rlike(_FRAGILE_NUMBER), marked(text)).otherwise(text)
+
+
+def typed_exactly(text: Column, kind: T.ArrayType, options: Mapping[str, str]) -> Column:
+    """Like `from_json`, but a number that `kind` holds as text stays as it was written."""
+    texts = _with_text_leaves(kind)
+    respelt = F.to_json(F.from_json(marked(text), texts, options))
+    # Within a container that is held as text, a number loses its quotes too.
+    bare = F.regexp_replace(respelt, rf'\\"{_MARK}([^{_MARK}]++){_MARK}\\"|{_MARK}', "$1")
+    as_written = F.from_json(bare, texts, options).cast(kind)
+    return F.when(text.rlike(_FRAGILE_NUMBER), as_written).otherwise(
+        F.from_json(text, kind, options)
+    )
+
+
+def _with_text_leaves(kind: T.DataType) -> Any:
+    if isinstance(kind, T.StructType):
+        return T.StructType([T.StructField(f.name, _with_text_leaves(f.dataType)) for f in kind])
+    if isinstance(kind, T.ArrayType):
+        return T.ArrayType(_with_text_leaves(kind.elementType))
+    return T.StringType()
 
 
 def may_be_inexact(text: Column, values: Sequence[tuple[str | None, Column]]) -> Column:
