@@ -19,7 +19,7 @@ _COLUMNS_PER_VALUE = 30  # From here on, it is quicker to ask for the new column
 
 # A window or a generator moves the rows of its whole step. The rest read columns without names.
 _BEYOND_ITS_ROW = re.compile(
-    r"\bover\b|explode|inline|\bstack\b|json_tuple|identifier|[(,.]\s*\*|star\(|regex\("
+    r"\bover\b|window|explode|inline|\bstack\b|json_tuple|identifier|[(,.]\s*\*|star\(|regex\("
 )
 
 

@@ -1,7 +1,6 @@
 """Column names: any characters, found in any letter case."""
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from itertools import count
 
 from fire_nodes.core.errors import RunError
@@ -19,7 +18,6 @@ def col(name: str) -> Column:
     return F.col(quoted(name))
 
 
-@lru_cache(maxsize=1 << 14)
 def folded(name: str) -> str:
     """The form in which two names are equal when Spark takes them for the same column."""
     return name.lower() if name.isascii() else "".join(map(_folded_letter, name))

@@ -55,7 +55,7 @@ class Table:
         return self.frame.df
 
     def with_df(self, df: DataFrame) -> Table:
-        """For a DataFrame with the same rows in the same partitions. For any other, `derive`."""
+        """For a step that reads each row once and leaves it in place. For any other, `derive`."""
         return replace(self, frame=Frame(df))
 
     @property

@@ -1,7 +1,7 @@
 """A run: plan, stage every output, finish every check, and only then publish."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime, timezone
 from time import perf_counter
 
@@ -73,8 +73,11 @@ def _prepare(plan: Plan, progress: Progress) -> None:
         for vertex in plan.graph.vertices.values():
             progress.reached(vertex.id)
             plan.add(vertex)
-    finally:
-        plan.describe()
+    except FireNodesError:
+        with suppress(FireNodesError):  # The report of a failed run shows how far it got.
+            plan.describe()
+        raise
+    plan.describe()
 
 
 def _stage(

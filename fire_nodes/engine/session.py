@@ -30,6 +30,8 @@ _ROOMY_START = "-XX:InitialRAMPercentage=15 -XX:MetaspaceSize=256m"
 # Touching a heap in small pages can take longer than collecting it. Beyond Linux, Spark has
 # Java ignore this option.
 _LARGE_PAGES = "-XX:+UseTransparentHugePages"
+# Short-lived objects would otherwise sweep through gigabytes that the system must first clear.
+_YOUNG_MEGABYTES_PER_CORE = 256
 _MOST_MEGABYTES = 30_000  # From 32 GB on, every reference in Java takes twice the room.
 _ours: "WeakSet[SparkSession]" = WeakSet()
 
@@ -175,11 +177,17 @@ def _local_settings(given: Mapping[str, str]) -> dict[str, str]:
     has_collector = re.search(
         r"-XX:\+Use\w+GC\b", " ".join([*given.values(), *os.environ.values()])
     )
-    collector = [] if has_collector else ["-XX:+UseParallelGC"]
+    megabytes, cores = min(max(memory // 2 >> 20, 512), _MOST_MEGABYTES), os.cpu_count() or 1
+    java_options = [_ROOMY_START, _LARGE_PAGES]
+    if not has_collector:
+        java_options.append("-XX:+UseParallelGC")
+    if not has_collector and "spark.driver.memory" not in given:
+        young = min(_YOUNG_MEGABYTES_PER_CORE * cores, megabytes // 3)
+        java_options.append(f"-XX:MaxNewSize={young}m")
     return {
         **profile("local"),
-        DRIVER_JAVA_OPTIONS: " ".join([_ROOMY_START, _LARGE_PAGES, *collector]),
-        "spark.driver.memory": f"{min(max(memory // 2 >> 20, 512), _MOST_MEGABYTES)}m",
+        DRIVER_JAVA_OPTIONS: " ".join(java_options),
+        "spark.driver.memory": f"{megabytes}m",
         # Adaptive execution merges those that turn out small.
-        "spark.sql.shuffle.partitions": str(4 * (os.cpu_count() or 1)),
+        "spark.sql.shuffle.partitions": str(4 * cores),
     }

@@ -137,7 +137,6 @@ class Deduplicate(InOrder, Transform):
 
         if table.order is None and DUPLICATES not in step.connected:
             firsts = table.derive(table.visible().distinct(), table.columns, reads=Reads.SHUFFLED)
-            step.ports[DUPLICATES] = firsts.with_df(firsts.df.limit(0))
             return firsts.known_unique(keys)
 
         window = window_by(table, keys).orderBy(*self._best_first(leading, order))

@@ -14,7 +14,14 @@ from fire_nodes.core.step import Step
 from fire_nodes.core.table import Table
 from fire_nodes.storage.conforming import conformed, storable
 from fire_nodes.storage.files import Location, contains
-from fire_nodes.storage.layout import PLACEHOLDER, Layout, Partition, respelt_number, values_of
+from fire_nodes.storage.layout import (
+    PLACEHOLDER,
+    Layout,
+    Partition,
+    only_folder,
+    respelt_number,
+    values_of,
+)
 from fire_nodes.storage.publishing import Change, RunKey, Skipped, StagedFiles
 from fire_nodes.storage.sinks import Counted, PathSink
 from fire_nodes.storage.workspace import Workspace, recover
@@ -70,7 +77,7 @@ class FileSink(PathSink):
         table = self._laid_out(table, named, step)
         workspace = Workspace(target)
         try:
-            rows = self._write(table, workspace.new)
+            rows = self._write(table, workspace.new, named)
             step.context.settle(table.audits)
             if key:
                 key.write_mark(workspace.new)
@@ -153,19 +160,25 @@ class FileSink(PathSink):
         schema = T.StructType([*schema, *untyped(stored.partition_columns)])
         return conformed(table, schema, step, evolve=self.evolve_schema)
 
-    def _write(self, table: Table, folder: Location) -> int:
+    def _write(self, table: Table, folder: Location, named: list[Partition]) -> int:
         visible = table.visible()
         counted = Counted(visible)
         by = [table.find(name) for name in self.partition_by]
-        unsplit = {"maxRecordsPerFile": 0} if self.single_file else {}
-        self.writer(counted.df).options(**unsplit).partitionBy(*by).save(folder.uri)
-        if by and not any("=" in name for name in folder.names()):
+        if only := only_folder(named, by):  # Spark would sort the rows by their one partition.
+            self.writer(counted.df.drop(*by)).save((folder / only).uri)
+        else:
+            unsplit = {"maxRecordsPerFile": 0} if self.single_file else {}
+            self.writer(counted.df).options(**unsplit).partitionBy(*by).save(folder.uri)
+        is_empty = bool(by) and not any("=" in name for name in folder.names())
+        rows = 0 if is_empty else counted.rows()
+        rows = visible.count() if rows is None else rows
+        if by and not rows:
             self.writer(visible.limit(0)).mode("overwrite").save(folder.uri)
             (name,) = Layout.of(folder, self.extension).files
             (folder / name).move_to(folder / f"{PLACEHOLDER}.{name.partition('.')[2]}")
-            return 0
-        rows = counted.rows()
-        return visible.count() if rows is None else rows
+        elif only and (marker := folder / only / "_SUCCESS").exists():
+            marker.move_to(folder / marker.name)
+        return rows
 
     def _finished(self, folder: Location) -> Layout:
         written = Layout.of(folder, self.extension)

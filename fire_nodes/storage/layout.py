@@ -21,6 +21,7 @@ NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _HARMLESS = re.compile(rf"\..*\.crc|\.DS_Store|\.gitkeep|\{RUN_KEYS}")
 _PART = re.compile(rf"({PLACEHOLDER}|part-(r-)?\d+).*?\.(?P<extension>\w+)(\.(gz|bz2|zst))?")
 _PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_PLAIN_LEVEL = re.compile(r"[\w.-]+=[\w.-]+", re.ASCII)
 _NUMBERED = re.compile(r"(?<![^/])part-(\d+)(?=[^/]*$)")
 
 
@@ -79,6 +80,14 @@ def values_of(partition: str) -> Partition:
     """The columns and values that a folder such as `year=2027/city=Oslo` spells."""
     pairs = (level.split("=", 1) for level in partition.split("/") if level)
     return {unquote(k): None if v == NULL_PARTITION else unquote(v) for k, v in pairs}
+
+
+def only_folder(partitions: list[Partition], columns: list[str]) -> str | None:
+    """The folder of the one partition that is named whole, unless Spark would escape its name."""
+    if len(partitions) != 1:
+        return None
+    levels = [f"{name}={partitions[0].get(name) or ''}" for name in columns]
+    return "/".join(levels) if all(map(_PLAIN_LEVEL.fullmatch, levels)) else None
 
 
 def respelt_number(

@@ -55,15 +55,20 @@ class ReadJson(Declared, TextSource):
     def read(self, step: Step) -> Table:
         lines = Lines(step, self.path)
         groups, ranks, shapes, flat = self._heads(lines)
-        df = stacked(
-            [lines.scan(f, charset, whole=whole) for (charset, whole), f in groups.items()]
-        )
         text = F.col(lines.text)
-        df = df.where(text.startswith("{") | (F.btrim(text, F.lit(" \t\r\n")) != ""))
+
+        def scan(*, checked: bool) -> DataFrame:
+            scans = [
+                lines.scan(files, charset, whole=whole, checked=checked)
+                for (charset, whole), files in groups.items()
+            ]
+            is_filled = text.startswith("{") | (F.btrim(text, F.lit(" \t\r\n")) != "")
+            return stacked(scans).where(is_filled)
+
         # Spark's parser stops after the first value, and makes what it can of a broken one.
         is_one_value = F.json_array_length(F.concat(F.lit("["), text, F.lit("]"))) == 1
         marked = F.regexp_replace(text, _NEXT_TEXT_VALUE, f'$1{{"{_TEXT_MARK}":0}}')
-        unusual = df.select(text)
+        unusual = scan(checked=True).select(text)
         if shapes:
             examples = step.spark.range(0, 1, 1, 1).select(F.explode(F.lit([*shapes.values()])))
             unusual = unusual.where(~text.rlike(rf"\A(?:{'|'.join(shapes)})\z")).union(examples)
@@ -82,7 +87,7 @@ class ReadJson(Declared, TextSource):
         parsed = parse(source, T.ArrayType(schema), _OPTIONS)
         if flat:
             parsed = flat.objects(lines.text, schema, parsed, all_parse=all_parse)
-        df = df.withColumn(objects, parsed)
+        df = scan(checked=False).withColumn(objects, parsed)
         df = df.select(
             "*",
             F.col(objects).isNull().alias(lines.is_bad),

@@ -105,6 +105,24 @@ def test_partitions_are_replaced_as_written_or_as_named(workdir):
     assert saved(out) == [DAYS, (8, 1)]
 
 
+@pytest.mark.parametrize("format", ["Parquet", "Csv", "Json"])
+@pytest.mark.parametrize(("day", "folder"), [("2027-01-04", "2027-01-04"), ("a:b", "a%3Ab")])
+def test_one_named_partition_lies_where_spark_would_put_it(workdir, format, day, folder):
+    out = workdir / "out"
+
+    def replace(*rows):
+        types, named = "n string, day string", {"DAY": day}
+        return write(format, out, [DAYS, *rows], types=types, partitions=named, **BY_DAY).rows
+
+    assert replace(("1", day), ("2", day)) == 2
+    assert {path.name for path in out.glob("[!.]*")} == {f"day={folder}", "_SUCCESS"}
+    write(format, out, [DAYS, ("3", "other")], **BY_DAY)
+    assert replace(("4", day)) == 1
+    assert rows_in(out) == [("4", folder), ("3", "other")]
+    assert replace() == 0
+    assert rows_in(out) == [("3", "other")]
+
+
 def test_a_partition_in_another_spelling_is_not_doubled(workdir):
     out = workdir / "out"
     write("Csv", out, [DAYS, (1, "1.5")], header=False, **BY_DAY)
